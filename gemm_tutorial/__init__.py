@@ -1,0 +1,1 @@
+"""A course on fast matrix multiplication for AMD GPUs."""

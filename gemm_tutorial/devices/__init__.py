@@ -1,0 +1,1 @@
+"""The three kinds of device behind one protocol: `base.Device`."""
