@@ -35,6 +35,22 @@ class Pointer:
 
 
 @dataclass(frozen=True)
+class TensorMap:
+    """128 bytes that must hold a descriptor for Hopper's bulk copies (CUDA's CUtensorMap).
+
+    Dimensions run from the contiguous one outwards. Reads past `shape` give zeros.
+    """
+
+    pointer: Pointer  # where the descriptor goes (64-byte aligned), and the tensor's first element
+    element_bytes: int
+    shape: tuple[int, ...]  # in elements
+    strides: tuple[int, ...]  # in bytes, of every dimension but the first
+    box: tuple[int, ...]  # the elements that one copy moves
+    swizzle_bytes: int = 128  # 0, 32, 64 or 128
+    l2_promotion_bytes: int = 128  # 0, 64, 128 or 256
+
+
+@dataclass(frozen=True)
 class Launch:
     grid: Dim3  # in workgroups
     block: Dim3  # in threads
@@ -42,6 +58,8 @@ class Launch:
     buffers: tuple[Buffer, ...] = ()
     pointers: tuple[Pointer, ...] = ()
     shared_bytes: int = 0
+    tensor_maps: tuple[TensorMap, ...] = ()  # NVIDIA only
+    cluster: Dim3 | None = None  # NVIDIA only, for a kernel without __cluster_dims__
 
     @property
     def workgroups(self) -> int:
@@ -51,15 +69,22 @@ class Launch:
     def threads_per_workgroup(self) -> int:
         return prod(self.block)
 
-    def bind(self, addresses: Sequence[int]) -> tuple[list[bytearray], dict[int, bytearray]]:
-        """Fill in each buffer's device address.
+    def bind(
+        self, addresses: Sequence[int], descriptors: Sequence[bytes] = ()
+    ) -> tuple[list[bytearray], dict[int, bytearray]]:
+        """Fill in each buffer's device address, and each tensor map's encoded descriptor.
 
         Returns the finished arguments and, by buffer index, the finished contents of each table
         that holds pointers. Upload those instead of `data`, and never copy them back.
         """
         arguments = [bytearray(argument) for argument in self.arguments]
         tables: dict[int, bytearray] = {}
-        for pointer in self.pointers:
+        patches = [
+            (pointer, (addresses[pointer.buffer] + pointer.offset).to_bytes(8, "little"))
+            for pointer in self.pointers
+        ]
+        patches += zip((each.pointer for each in self.tensor_maps), descriptors, strict=True)
+        for pointer, value in patches:
             if pointer.site == "argument":
                 holder = arguments[pointer.site_index]
             elif pointer.site_index in tables:
@@ -67,6 +92,5 @@ class Launch:
             else:
                 contents = np.asarray(self.buffers[pointer.site_index].data)
                 holder = tables[pointer.site_index] = bytearray(contents.tobytes())
-            address = addresses[pointer.buffer] + pointer.offset
-            holder[pointer.site_offset : pointer.site_offset + 8] = address.to_bytes(8, "little")
+            holder[pointer.site_offset : pointer.site_offset + len(value)] = value
         return arguments, tables
