@@ -10,6 +10,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
+#define __managed__ __device__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
@@ -31,3 +32,11 @@ typedef unsigned char uchar;
 typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
+
+namespace __hip {
+template <bool Condition, typename T> struct only_if {};
+template <typename T> struct only_if<true, T> { using type = T; };
+// `Result`, if every one of `Types` is a number. Otherwise the overload drops out.
+template <typename Result, typename... Types>
+using for_numbers = typename only_if<(__is_arithmetic(Types) && ...), Result>::type;
+}  // namespace __hip
