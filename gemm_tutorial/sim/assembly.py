@@ -60,6 +60,7 @@ class _Reader:
         self.origin = ""
         self.locations: dict[str, tuple[int | None, str]] = {}
         self.local_labels: dict[str, int] = {}  # how often inline assembly has defined "1:"
+        self.register_indexing = ""
 
     def read(self, line: str) -> None:
         if not line or line[0] == ";":
@@ -98,6 +99,10 @@ class _Reader:
         instructions = self.module.instructions
         parts = parse_instruction(text)
         instructions.append(Instruction(len(instructions), text, *parts, self.line, self.origin))
+        if parts[0].startswith(("s_set_gpr_idx_on", "s_set_gpr_idx_off")):
+            self.register_indexing = text.partition(", ")[2]
+        elif self.register_indexing and parts[0].startswith("v_"):
+            parts[2]["gpr_idx"] = self.register_indexing  # see instructions/vector/lanes.py
 
     def directive(self, name: str, rest: str) -> None:
         if name == ".loc":

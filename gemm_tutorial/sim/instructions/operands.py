@@ -34,7 +34,10 @@ def reader(operand: Operand, dtype: np.dtype) -> Reader:
     if dtype == MASK:
         read_mask = reader(operand, U64)
         return lambda waves: mask_to_lanes(read_mask(waves))
-    read = _plain_reader(operand, dtype)
+    return with_signs(_plain_reader(operand, dtype), operand, dtype)
+
+
+def with_signs(read: Reader, operand: Operand, dtype: np.dtype) -> Reader:
     if not (operand.negated or operand.absolute):
         return read
     bits = _UNSIGNED[dtype.itemsize]
