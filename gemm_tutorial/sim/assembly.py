@@ -142,7 +142,10 @@ class _Reader:
         symbol = entry[".name"]
         arguments = [
             Argument(
-                a.get(".name", "").split(".")[0], int(a[".offset"]), int(a[".size"]), a[".value_kind"]
+                a.get(".name", "").split(".")[0],
+                int(a[".offset"]),
+                int(a[".size"]),
+                a[".value_kind"],
             )
             for a in entry.get(".args", ())
         ]

@@ -28,6 +28,34 @@ class Instruction:
     def number(self, modifier: str, default: int = 0) -> int:
         return int(self.modifiers.get(modifier, default))  # type: ignore[arg-type]
 
+    @property
+    def place(self) -> str:
+        """Where it came from, for messages."""
+        if self.line is None:
+            return self.origin or f"`{self.text}`"
+        return f"line {self.line}" + (f" (inside {self.origin})" if self.origin else "")
+
+    @cached_property
+    def stored_bytes(self) -> int:
+        """The size of each piece that it writes to memory; 0 if it writes none."""
+        atomic = self.unit == "lds" and not re.match(
+            r"ds_(read|b?permute|swizzle|nop)", self.opcode
+        )
+        if not (atomic or self.loads_to_lds or re.search("_(store|atomic)_", self.opcode)):
+            return 0
+        return 4 if self.loads_to_lds and self.width < 4 else self.width
+
+    @cached_property
+    def width(self) -> int:
+        """The bytes that a memory instruction moves for each lane and address."""
+        if dwords := re.search(r"dword(?:x(\d+))?", self.opcode):
+            return 4 * int(dwords[1] or 1)
+        if short := re.search("byte|short", self.opcode):
+            return 1 if short[0] == "byte" else 2
+        if "_pk_" not in self.opcode and (bits := re.search(r"_[biuf](\d+)", self.opcode)):
+            return int(bits[1]) // 8
+        return 8 if self.opcode.endswith("_x2") else 4
+
     @cached_property
     def loads_to_lds(self) -> bool:
         return self.unit == "vmem" and ("lds" in self.modifiers or "_lds_" in self.opcode)
@@ -53,9 +81,13 @@ class Instruction:
         return register_bits(*self.results) | _effects(self.opcode).also_writes
 
     @cached_property
+    def source_bits(self) -> int:
+        return register_bits(*self.sources)
+
+    @cached_property
     def reads(self) -> int:
         effects = _effects(self.opcode)
-        bits = register_bits(*self.sources) | effects.also_reads
+        bits = self.source_bits | effects.also_reads
         keeps_part = (
             self.mnemonic.endswith("_dpp")
             or self.modifiers.get("dst_unused") == "UNUSED_PRESERVE"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from .flow import Block, find_blocks
 from .instruction import Instruction
@@ -52,6 +53,8 @@ class Program:
     argument_bytes: int
     descriptor: dict[str, int]  # the .amdhsa_ settings, which say how registers start out
     dynamic_stack: bool
+    # What one launch worked out and the next can use, by the name of the part that did.
+    memo: dict[str, Any] = field(default_factory=dict)
 
     @property
     def entry(self) -> int:

@@ -1,7 +1,7 @@
 """The launch report: the learner's profiler. Everything in it is counted, not estimated."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Counts:
 
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
-        return cls(*map(sum, zip(*map(astuple, parts), strict=True)))
+        return cls(*map(sum, zip(*(vars(part).values() for part in parts), strict=True)))
 
     @property
     def lds_conflict_cycles(self) -> int:

@@ -1,0 +1,1 @@
+"""The checks that find what a GPU hides: races, missing waits and hangs."""

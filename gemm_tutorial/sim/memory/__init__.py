@@ -1,0 +1,1 @@
+"""The three address spaces. Each turns lanes' addresses into offsets in one array of bytes."""
