@@ -116,10 +116,10 @@ _UNITS: dict[Unit, str] = {
     "lds": "ds_",
     "vmem": "(global|buffer|flat|scratch)_",
     "smem": "s_(load|buffer_load|memtime|memrealtime)",
-    "branch": f"s_(c?branch|setpc|swappc|endpgm|trap)|{FUNCTION_END}",
+    "branch": f"s_(c?branch|setpc|swappc|endpgm)|{FUNCTION_END}",
     "wait": "s_waitcnt",
     "barrier": "s_barrier",
-    "other": "s_(nop|sleep|setprio|sendmsg|[id]cache|wakeup|setreg|ttracedata|inc|dec)",
+    "other": "s_(nop|trap|sleep|setprio|sendmsg|[id]cache|wakeup|setreg|ttracedata|inc|dec)",
     "salu": "s_",
 }
 

@@ -89,6 +89,7 @@ class Machine:
 
     def __post_init__(self) -> None:
         resources, address_of = self.program.resources, self.memory.address_of
+        self.print_arguments: dict[tuple[int, int], list[int]] = {}  # by wave and lane
         self.lds = Lds(self.batch, resources.lds_bytes + self.batch.launch.shared_bytes)
         self.scratch = Scratch(self.batch, scratch_bytes(self.program))
         start_waves(self.batch, self.program, address_of(ARGUMENTS), address_of(DISPATCH_PACKET))

@@ -69,7 +69,7 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
                     read_back.add(space)
                     changed = True
                 matters |= space in read_back and bool(instruction.stored_bytes)
-                matters |= unit == "branch" and instruction.opcode != "s_trap"
+                matters |= unit == "branch"
                 if unit == "branch":
                     partial = False  # a region that holds a branch has one that skips it, too
                 elif writes & EXEC_BITS and "and_saveexec" not in instruction.opcode:

@@ -1,5 +1,5 @@
 // printf and assert. On a GPU these call the host. Here they hand their values to the simulator
-// through traps, which sim/printing.py answers, so they touch no memory and disturb no check.
+// through traps (see sim/instructions/printing.py), so they touch no memory and disturb no check.
 #pragma once
 #include "language.h"
 
