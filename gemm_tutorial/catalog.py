@@ -110,7 +110,7 @@ def _mfma_16x16x16(padding: str, warp_tile_k: int, pad: int, **_: str) -> str:
 
 
 _LESSON_TILE = (256, 128, 32)
-_PADDING = {"padding": ("a", "both", "none"), "pad": (8, 16, 24, 32)}
+_PADDING = {"padding": ("both", "a", "none"), "pad": (8, 16, 24, 32)}
 
 ENTRIES = {
     "naive": Entry("01_naive.hip", (16, 16, 1)),

@@ -24,7 +24,7 @@ template <class T> using Accumulator = If<same<T, int8>, int, float>;
 template <class T> using Output = If<same<T, int8>, int, If<same<T, bfloat16>, bfloat16, half>>;
 
 // N values in neighbouring registers, which one instruction can load or store.
-#ifdef __AMDGCN__
+#ifdef __HIP__
 template <class T, int N> using Vector = T __attribute__((ext_vector_type(N)));
 #else
 template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
@@ -37,7 +37,8 @@ template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16
 // Any `Bytes` bytes. Sixteen are the most that a lane can move at once, and we call those a chunk.
 template <int Bytes>
 using Bits = If<Bytes == 1, unsigned char,
-                If<Bytes == 2, unsigned short, Vector<unsigned, (Bytes + 3) / 4>>>;
+             If<Bytes == 2, unsigned short,
+             If<Bytes == 4, unsigned, Vector<unsigned, (Bytes + 3) / 4>>>>;
 constexpr int ChunkBytes = 16;
 
 template <class T, int N> struct Array {

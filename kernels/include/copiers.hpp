@@ -1,0 +1,92 @@
+// Three ways to bring one operand's Rows×BK tile from global memory into LDS.
+//
+// Each splits the copy into `Jobs` of about one instruction, so that a pipeline can spread them
+// among its MFMAs. A copier that goes through registers works a tile ahead: its jobs store the tile
+// that it is holding, and load the next one into the registers that this frees.
+#pragma once
+#include "port.hpp"
+#include "types.hpp"
+
+// Rows that run along K. Neighbouring threads take neighbouring chunks.
+template <class T, int Rows, int BK, int Threads, class View> struct ChunkCopier {
+    static constexpr int PerChunk = ChunkBytes / sizeof(T), RowChunks = BK / PerChunk;
+    static constexpr int Chunks = Rows * RowChunks, Passes = ceil_div(Chunks, Threads);
+    static constexpr int Jobs = 2 * Passes;
+
+    typename View::template Run<PerChunk> held[Passes];
+
+    __host__ __device__ static constexpr bool is_load(int job) { return job % 2 == 1; }
+
+    template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
+        constexpr int Pass = Job / 2;
+        // In the last pass there may be more threads than chunks.
+        const bool spare = (Pass + 1) * Threads > Chunks && Pass * Threads + threadIdx.x >= Chunks;
+        const unsigned chunk = spare ? 0 : Pass * Threads + threadIdx.x;
+        const unsigned row = chunk / RowChunks, k = chunk % RowChunks * PerChunk;
+        using Chunk = Bits<ChunkBytes>;
+        if constexpr (is_load(Job)) held[Pass] = next.template load<PerChunk>(row, k);
+        else if (!spare) *reinterpret_cast<Chunk*>(tile.at(row, k)) = bits_as<Chunk>(held[Pass]);
+    }
+};
+
+// Rows that run across K, as in a column-major A or a row-major B. Each thread loads a patch that
+// is `Depth` values of k by `Width` rows, and turns it over in its registers.
+template <class T, int Rows, int BK, int Threads, class View> struct TransposingCopier {
+    static constexpr int PerChunk = ChunkBytes / sizeof(T);
+    static constexpr int Width = smaller(PerChunk, Rows & -Rows);
+    // As deep as leaves a patch for every thread, but enough to store a whole word at a time.
+    static constexpr int Depth =
+        larger(largest_divisor(PerChunk, Rows / Width * BK / Threads), 4 / sizeof(T));
+    static constexpr int Across = Rows / Width, Down = BK / Depth, Patches = Across * Down;
+    static constexpr int Passes = ceil_div(Patches, Threads), Jobs = Passes * (Width + Depth);
+
+    typename View::template Run<Width> held[Passes][Depth];
+
+    __host__ __device__ static constexpr bool is_load(int job) {
+        return job % (Width + Depth) >= Width;
+    }
+
+    template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
+        constexpr int Pass = Job / (Width + Depth), I = Job % (Width + Depth);
+        const bool spare = (Pass + 1) * Threads > Patches && Pass * Threads + threadIdx.x >= Patches;
+        const unsigned patch = spare ? 0 : Pass * Threads + threadIdx.x;
+        // Four lanes side by side share a cache line. The next four go along K, to other banks.
+        constexpr int Quad = largest_divisor(Across, 4);
+        const unsigned row = (patch / (Quad * Down) * Quad + patch % Quad) * Width;
+        const unsigned k = patch / Quad % Down * Depth;
+        if constexpr (is_load(Job)) {
+            held[Pass][I - Width] = next.template load<Width>(k + (I - Width), row);
+        } else if (!spare) {
+            using Element = Bits<sizeof(T)>;
+            using Column = Bits<Depth * sizeof(T)>;
+            Array<Element, Depth> column;
+#pragma unroll
+            for (int d = 0; d < Depth; ++d)
+                column[d] = bits_as<Array<Element, Width>>(held[Pass][d])[I];
+            *reinterpret_cast<Column*>(tile.at(row + I, k)) = bits_as<Column>(column);
+        }
+    }
+};
+
+// Direct-to-LDS, which needs no registers and no LDS store. A wave's bytes land side by side, so
+// a lane cannot choose where it writes. It swizzles by choosing what it reads.
+template <class T, int Rows, int BK, int Threads, class View> struct DirectCopier {
+    static constexpr int PerChunk = ChunkBytes / sizeof(T), RowChunks = BK / PerChunk;
+    static constexpr int Bytes = Rows * BK * sizeof(T), PassBytes = Threads * DirectBytes;
+    static constexpr int Jobs = ceil_div(Bytes, PassBytes);
+    static constexpr int CopiesByEveryWave = Bytes / PassBytes;
+
+    __host__ __device__ static constexpr bool is_load(int) { return true; }
+
+    template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
+        static_assert(sizeof(LdsTile) == Bytes && Bytes % (64 * DirectBytes) == 0);
+        const unsigned wave_byte = Job * PassBytes + wave_index() * 64 * DirectBytes;
+        if (Job >= CopiesByEveryWave && wave_byte >= Bytes) return;
+        const unsigned byte = Job * PassBytes + threadIdx.x * DirectBytes;
+        // XOR undoes itself, so the map from a chunk to its place also leads back.
+        const unsigned place = byte / ChunkBytes;
+        const unsigned chunk = LdsTile::place(place / RowChunks, place % RowChunks);
+        const unsigned k = chunk % RowChunks * PerChunk + byte % ChunkBytes / sizeof(T);
+        next.copy_to_lds(chunk / RowChunks, k, reinterpret_cast<char*>(&tile) + wave_byte);
+    }
+};

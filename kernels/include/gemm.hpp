@@ -1,0 +1,19 @@
+// Everything that the templated kernels are made of.
+#pragma once
+#include "epilogues.hpp"
+#include "groups.hpp"
+#include "pipelines.hpp"
+#include "split_k.hpp"
+#include "traits.hpp"
+#include "work_item.hpp"
+
+// A workgroup's LDS. These take turns, so they share the space.
+template <class Config> union Lds {
+    LdsBuffers<Config> buffers;
+    bool last_slice;
+    typename EpilogueOf<Config>::Lds epilogue;
+};
+
+template <class Config> using InputOf = typename Config::Input;
+template <class Config> using OutputOf = Output<InputOf<Config>>;
+template <class Config> using SumOf = Accumulator<InputOf<Config>>;

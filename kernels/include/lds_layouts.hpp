@@ -1,0 +1,50 @@
+// Four ways to keep a Rows×BK tile in LDS. All keep each 16-byte chunk along K in one piece, and
+// differ only in where they put it.
+#pragma once
+#include "traits.hpp"
+
+// `Transposed` says that the tile is filled from a matrix that does not run along K.
+template <class T, int Rows, int BK, LdsLayout Layout, bool Transposed = false> struct LdsTile {
+    static constexpr unsigned PerChunk = ChunkBytes / sizeof(T), RowChunks = BK / PerChunk;
+    static constexpr int Padding = Layout == LdsLayout::KFirst    ? Rows
+                                   : Layout == LdsLayout::MnFirst ? RowChunks
+                                                                  : 0;
+    Bits<ChunkBytes> chunks[Rows * RowChunks + Padding];
+
+    // Where chunk number `chunk` of a row is kept.
+    __device__ static unsigned place(unsigned row, unsigned chunk) {
+        if constexpr (Layout == LdsLayout::Plain) {
+            return row * RowChunks + chunk;
+        } else if constexpr (Layout == LdsLayout::KFirst) {
+            return row * (RowChunks + 1) + chunk;  // a spare chunk after each row
+        } else if constexpr (Layout == LdsLayout::MnFirst) {
+            return chunk * (Rows + 1) + row;  // every row's first chunk, a spare, every second...
+        } else {
+            // Chunks swap places within a line, differently in each line. Eight chunks cover 32
+            // banks, so short rows share a line. Sixteen cover all 64 of gfx950's.
+            constexpr unsigned Line = larger(RowChunks & -RowChunks, 8);
+            const unsigned plain = row * RowChunks + chunk;
+            const unsigned line = Line % RowChunks == 0 ? row / (Line / RowChunks) : plain / Line;
+            unsigned key = line % smaller(Line, 16);
+            // Transposing lanes write rows that are PerChunk apart, which would share a key.
+            if (Transposed) key ^= row / PerChunk % 4 * 2;
+            return line * Line + (plain % Line ^ key);
+        }
+    }
+
+    __device__ const T* at(unsigned row, unsigned k) const {
+        return reinterpret_cast<const T*>(&chunks[place(row, k / PerChunk)]) + k % PerChunk;
+    }
+    __device__ T* at(unsigned row, unsigned k) {
+        return reinterpret_cast<T*>(&chunks[place(row, k / PerChunk)]) + k % PerChunk;
+    }
+};
+
+// One K step's tiles of A and B.
+template <class Config> struct LdsBuffer {
+    template <int Rows, bool Transposed>
+    using TileOf = LdsTile<typename Config::Input, Rows, Config::BK, Config::Layout, Transposed>;
+
+    TileOf<Config::BM, Config::MajorA == Major::Column> a;
+    TileOf<Config::BN, Config::MajorB == Major::Row> b;
+};

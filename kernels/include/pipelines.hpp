@@ -1,0 +1,161 @@
+// The main loop, three ways. Each K step moves a tile of A and B from global memory to LDS, from
+// LDS to fragments, and through the matrix core. A pipeline overlaps those stages of different steps.
+#pragma once
+#include "loader.hpp"
+#include "wave_tile.hpp"
+
+template <class Config> using LdsBuffers = LdsBuffer<Config>[Config::LdsBuffers];
+
+// mem, for GEMMs that wait on memory. A ring of registers keeps 32 KiB of loads in flight, and
+// fragments are read just before they are needed.
+template <class Config>
+__device__ __forceinline__ void mem(Loader<Config>& loader, WaveTile<Config>& wave,
+                                    LdsBuffers<Config>& buffers, int steps) {
+    using Wave = WaveTile<Config>;
+    constexpr int StepBytes = (Config::BM + Config::BN) * Config::BK * sizeof(typename Config::Input);
+    constexpr int Ring = smaller(larger(ceil_div(32 * 1024, StepBytes), 2), 8);
+    constexpr int Each = Wave::PartMultiplies;
+
+    typename Loader<Config>::Registers ring[Ring];
+    unrolled<Ring>([&](auto slot) { loader.prime(ring[slot], buffers[0]); });
+
+    // Registers cannot be indexed at run time, so the loop is unrolled once round the ring.
+    for (int step = 0;;) {
+#pragma unroll
+        for (int slot = 0; slot < Ring; ++slot, ++step) {
+            if (step == steps) return;
+            auto& buffer = buffers[unsigned(step) % Config::LdsBuffers];
+            loader.refill(ring[slot], buffer);
+            lds_barrier();  // nobody reads the buffer until everybody has written their part
+
+            if constexpr (Config::Scheduler == Schedulers::Interwave) {
+                // The workgroup's waves read together and multiply together. While they read, the
+                // matrix cores are free for another workgroup, and the other way round.
+                unrolled<Wave::Parts>([&](auto part) {
+                    wave.template read<part>(buffer);
+                    keep_order();
+                    lds_barrier();  // keeps the waves in step; the last also frees the buffer
+                    set_priority<1>();
+                    wave.template multiply<part * Each, (part + 1) * Each>();
+                    keep_order();
+                    set_priority<0>();
+                });
+            } else {
+                // Each wave reads as much as its registers hold, and multiplies at its own pace.
+                unrolled<(Wave::Parts + 1) / 2>([&](auto pair) {
+                    constexpr int First = 2 * pair, Count = smaller(2, Wave::Parts - First);
+                    unrolled<Count, First>([&](auto part) { wave.template read<part>(buffer); });
+                    keep_order();
+                    wave.template multiply<First * Each, (First + Count) * Each>();
+                    keep_order();
+                });
+                if (Config::LdsBuffers == 1) lds_barrier();  // all have read before it is refilled
+            }
+        }
+    }
+}
+
+// How compv3 and compv4 start: with every buffer full, and the first fragments read.
+template <class Config>
+__device__ __forceinline__ void fill(Loader<Config>& loader,
+                                     typename Loader<Config>::Registers& registers,
+                                     WaveTile<Config>& wave, LdsBuffers<Config>& buffers) {
+    loader.prime(registers, buffers[0]);
+    unrolled<Config::LdsBuffers>([&](auto i) {
+        loader.refill(registers, buffers[i]);
+        loader.template wait<Config::LdsBuffers - 1>();  // for the first buffer
+    });
+    lds_barrier();  // nobody reads the buffer until everybody has written their part
+    wave.template read<0>(buffers[0]);
+}
+
+// Multiplies 0 to Last, while reading the rest of the step's fragments, each a part ahead.
+template <int Last, class Config>
+__device__ __forceinline__ void multiply_and_drain(WaveTile<Config>& wave,
+                                                   const LdsBuffer<Config>& buffer) {
+    using Wave = WaveTile<Config>;
+    unrolled<Wave::Parts - 1>([&](auto part) {
+        constexpr int First = part * Wave::PartMultiplies;
+        constexpr int End = smaller(First + Wave::PartMultiplies, Last);
+        wave.template multiply_while<First, End, Wave::PartReads>(
+            [&](auto fragment) { wave.template read<part + 1>(buffer, fragment); });
+    });
+}
+
+// compv3, for GEMMs that keep the matrix core busy. Fragments are read so early that the buffer is
+// free halfway through a step, and can be refilled while the MFMAs go on:
+//
+//   MFMAs   |------------------------ this step -------------------------|
+//   memory  | read last part ┃  store next tile, load one more  ┃ read first part of next step
+//                         barrier                            barrier
+template <class Config>
+__device__ __forceinline__ void compv3(Loader<Config>& loader, WaveTile<Config>& wave,
+                                       LdsBuffers<Config>& buffers, int steps) {
+    using Wave = WaveTile<Config>;
+    constexpr int Refilled = Wave::Multiplies - Wave::PartMultiplies / 2;
+    constexpr int Drained = larger(Refilled - Wave::PartMultiplies, 0);
+
+    typename Loader<Config>::Registers registers;
+    fill(loader, registers, wave, buffers);
+
+    for (unsigned step = 0; step < steps; ++step) {
+        auto& buffer = buffers[step % Config::LdsBuffers];
+        auto& next = buffers[(step + 1) % Config::LdsBuffers];  // with one buffer, the same
+
+        multiply_and_drain<Drained>(wave, buffer);
+        lds_barrier();  // nobody refills the buffer until everybody has read it
+
+        wave.template multiply_while<Drained, Refilled, Loader<Config>::Jobs>(
+            [&](auto job) { loader.template refill<job>(registers, buffer); });
+        loader.template wait<Config::LdsBuffers - 1>();  // for the next step's buffer
+        lds_barrier();  // nobody reads that until everybody's part has arrived
+
+        wave.template multiply_while<Refilled, Wave::Multiplies, Wave::PartReads>(
+            [&](auto fragment) { wave.template read<Wave::Parts>(next, fragment); });
+        wave.next_step();
+    }
+}
+
+// compv4 plays ping-pong with two buffers. One is refilled while the other is read, so a single
+// barrier does the work of compv3's two.
+template <class Config>
+__device__ __forceinline__ void compv4(Loader<Config>& loader, WaveTile<Config>& wave,
+                                       LdsBuffers<Config>& buffers, int steps) {
+    static_assert(Config::LdsBuffers == 2);
+    using Wave = WaveTile<Config>;
+    constexpr int Drained = Wave::Multiplies - Wave::PartMultiplies;
+    constexpr int Reads = Wave::PartReads, Refills = Loader<Config>::Jobs, Jobs = Reads + Refills;
+
+    typename Loader<Config>::Registers registers;
+    fill(loader, registers, wave, buffers);
+
+    for (unsigned step = 0; step < steps; ++step) {
+        auto& buffer = buffers[step % 2];
+        auto& next = buffers[(step + 1) % 2];
+
+        multiply_and_drain<Drained>(wave, buffer);
+        loader.template wait<0>();  // for the next step's buffer
+        lds_barrier();              // everybody has read this buffer, and has filled the next
+
+        // Reads and refills take turns, in proportion to their numbers.
+        wave.template multiply_while<Drained, Wave::Multiplies, Jobs>([&](auto job) {
+            constexpr int Refill = job * Refills / Jobs;
+            if constexpr ((job + 1) * Refills / Jobs > Refill)
+                loader.template refill<Refill>(registers, buffer);
+            else
+                wave.template read<Wave::Parts>(next, job - Refill);
+        });
+        wave.next_step();
+    }
+}
+
+// Adds the work item's stretch of K to the wave's sums.
+template <class Config>
+__device__ __forceinline__ void main_loop(const WorkItem<Config>& work, WaveTile<Config>& wave,
+                                          LdsBuffers<Config>& buffers) {
+    Loader<Config> loader(work);
+    if constexpr (Config::Pipeline == Pipelines::Mem) mem(loader, wave, buffers, work.steps());
+    if constexpr (Config::Pipeline == Pipelines::Compv3) compv3(loader, wave, buffers, work.steps());
+    if constexpr (Config::Pipeline == Pipelines::Compv4) compv4(loader, wave, buffers, work.steps());
+    loader.template wait<0>();  // a copy from past the end of K still writes its zeros to LDS
+}

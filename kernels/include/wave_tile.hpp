@@ -1,0 +1,82 @@
+// One wave's share of the tile: its sums, and the fragments that feed them.
+//
+// A K step is cut into `Parts`, and there are registers for the fragments of two. So one part can
+// be read from LDS while the part before it is multiplied. A step's multiplies are numbered from 0
+// to `Multiplies`, part after part, so that a pipeline can say where in them each thing happens.
+#pragma once
+#include "lds_layouts.hpp"
+#include "mma.hpp"
+#include "port.hpp"
+#include "traits.hpp"
+
+template <class Config> struct WaveTile {
+    using Mfma = Mma<typename Config::Input, Config::MmaM, Config::MmaN, Config::MmaK>;
+    static constexpr int WM = Config::BM / Config::WavesM, WN = Config::BN / Config::WavesN;
+    static constexpr int TM = WM / Mfma::M, TN = WN / Mfma::N, TK = Config::BK / Mfma::K;
+    static_assert(TM * Mfma::M * Config::WavesM == Config::BM &&
+                      TN * Mfma::N * Config::WavesN == Config::BN && TK * Mfma::K == Config::BK,
+                  "the tile must be a whole number of warp tiles for each wave");
+
+    // The fragments for one warp tile's K.
+    struct Slice {
+        typename Mfma::A a[TM];
+        typename Mfma::B b[TN];
+    };
+    // A part is half of the step, or less if that would take more than 64 registers.
+    static constexpr int PartSlices = largest_divisor(TK, smaller(TK / 2, 64 * 4 / sizeof(Slice)));
+    static constexpr int Parts = TK / PartSlices;
+    static constexpr int PartReads = PartSlices * (TM + TN);
+    static constexpr int PartMultiplies = PartSlices * TM * TN, Multiplies = Parts * PartMultiplies;
+
+    typename Mfma::C sums[TM][TN] = {};
+    Slice fragments[2][PartSlices];
+
+    // Where the wave's share starts in the workgroup's tile.
+    __device__ static unsigned row() { return threadIdx.x / 64 / Config::WavesN * WM; }
+    __device__ static unsigned col() { return threadIdx.x / 64 % Config::WavesN * WN; }
+
+    // Reads one fragment of a part. Part number `Parts` is the first part of the next step.
+    template <int Part> __device__ void read(const LdsBuffer<Config>& buffer, int fragment) {
+        const int slice = fragment / (TM + TN), i = fragment % (TM + TN);
+        const int k = (Part % Parts * PartSlices + slice) * Mfma::K;
+        Slice& into = fragments[Part % 2][slice];
+        if (i < TN) into.b[i] = Mfma::load_b(buffer.b, col() + i * Mfma::N, k);
+        else into.a[i - TN] = Mfma::load_a(buffer.a, row() + (i - TN) * Mfma::M, k);
+    }
+
+    template <int Part> __device__ __forceinline__ void read(const LdsBuffer<Config>& buffer) {
+#pragma unroll
+        for (int fragment = 0; fragment < PartReads; ++fragment) read<Part>(buffer, fragment);
+    }
+
+    // A step expects its first part in set 0, and an odd number of parts leaves that in set 1.
+    __device__ __forceinline__ void next_step() {
+#pragma unroll
+        for (int i = 0; i < PartSlices; ++i) fragments[0][i] = fragments[Parts % 2][i];
+    }
+
+    template <int First, int Last> __device__ __forceinline__ void multiply() {
+#pragma unroll
+        for (int index = First; index < Last; ++index) {
+            const int j = index % TN, i = index / TN % TM, slice = index / (TM * TN);
+            const Slice& from = fragments[slice / PartSlices % 2][slice % PartSlices];
+            Mfma::multiply(from.a[i], from.b[j], sums[i][j]);
+        }
+    }
+
+    // The same, with job(0) to job(Jobs - 1) dealt out among the multiplies. The matrix core works
+    // on by itself once an MFMA has been issued, so a job that fits in the gap costs nothing.
+    template <int First, int Last, int Jobs, class Job>
+    __device__ __forceinline__ void multiply_while(const Job& job) {
+        constexpr int Count = Last - First;
+        constexpr int Turns = Jobs + Jobs / 4 + 1;  // the spare turns let the last jobs finish
+        unrolled<Jobs>([&](auto turn) {
+            job(turn);
+            keep_order();
+            multiply<First + turn * Count / Turns, First + (turn + 1) * Count / Turns>();
+            keep_order();
+        });
+        multiply<First + Jobs * Count / Turns, Last>();
+        keep_order();
+    }
+};
