@@ -15,11 +15,12 @@ from ..sim.chips import CHIPS, MI300X, chip_for_arch
 from ..sim.launch import Launch, TensorMap
 from ..sim.occupancy import Resources
 from .gpu.blas import Blas
-from .gpu.driver import Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
+from .gpu.driver import PROGRAM, Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
 
 _STREAM = None
 _OLDEST = (6, 3)
-# hipErrorLaunchFailure is what a launch returns for more threads than __launch_bounds__ allows.
+_EVENT_DISABLE_SYSTEM_FENCE = 0x20000000  # a macro, which hip-python lacks
+# ROCm 6 answers more threads than __launch_bounds__ allows with hipErrorLaunchFailure.
 _REFUSALS = ("InvalidValue", "InvalidConfiguration", "LaunchOutOfResources", "LaunchFailure")
 _HOPPER_ONLY = "Tensor maps and clusters exist only on NVIDIA's Hopper and later GPUs."
 
@@ -33,30 +34,23 @@ def _call(function: Callable[..., tuple], *arguments: object) -> Any:
     return results[0] if len(results) == 1 else results
 
 
-def _missing(library: str) -> DeviceError:
-    return DeviceError(
-        f"hip-python is installed, but ROCm's lib{library}.so cannot be loaded "
-        "(install ROCm, or set ROCM_PATH to it)."
-    )
+def _unloadable(error: RuntimeError) -> DeviceError:
+    return DeviceError(f"hip-python cannot load a part of ROCm ({error}).")
 
 
 class Compiler:
     def version(self) -> str:
         try:
             _call(hiprtc.hiprtcVersion)
-        except RuntimeError:
-            raise _missing("hiprtc") from None
+        except RuntimeError as error:
+            raise _unloadable(error) from None
         # hiprtcVersion says 9.0 in every release. The library's file is named for the real one.
-        with open("/proc/self/maps", encoding="utf-8") as maps:
-            library = next(line for line in maps if "/libhiprtc" in line)
-        return "hiprtc " + library.rpartition(".so")[2].strip(". \n")
+        file = os.path.realpath(os.fsdecode(get_library_path("hiprtc")))
+        return f"hiprtc {file.rpartition('.so')[2].lstrip('.')}".strip()
 
-    def compile(
-        self, text: str, filename: str, name: str, target: str, options: Sequence[str]
-    ) -> Compiled | str:
+    def compile(self, text: str, name: str, target: str, options: Sequence[str]) -> Compiled | str:
         flags = [f"--offload-arch={target}", "-std=c++20", "-fno-discard-value-names", *options]
-        # hiprtc writes the source to a file of the name that it is given; #line restores ours.
-        program = _call(hiprtc.hiprtcCreateProgram, text.encode(), b"gt_source.hip", 0, [], [])
+        program = _call(hiprtc.hiprtcCreateProgram, text.encode(), PROGRAM, 0, [], [])
 
         def fetch(what: str) -> bytes:
             contents = bytearray(_call(getattr(hiprtc, f"hiprtcGet{what}Size"), program))
@@ -107,8 +101,8 @@ class Driver:
     def __init__(self) -> None:
         try:
             version = _call(hip.hipRuntimeGetVersion)
-        except RuntimeError:
-            raise _missing("amdhip64") from None
+        except RuntimeError as error:
+            raise _unloadable(error) from None
         except DriverError as error:
             raise _no_gpu(error) from None
         self._version = divmod(version // 100_000, 100)
@@ -236,7 +230,7 @@ class Driver:
 
     def create_event(self) -> Any:
         # Without the flag, each event would add a write-back of the caches to the time.
-        return _call(hip.hipEventCreateWithFlags, hip.hipEventDisableSystemFence)
+        return _call(hip.hipEventCreateWithFlags, _EVENT_DISABLE_SYSTEM_FENCE)
 
     def destroy_event(self, event: Any) -> None:
         _call(hip.hipEventDestroy, event)

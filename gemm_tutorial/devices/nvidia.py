@@ -14,9 +14,9 @@ from cuda.bindings import nvrtc
 from ..errors import ArgumentError, DeviceError
 from ..sim.chips import MAX_THREADS_PER_WORKGROUP, MI300X
 from ..sim.launch import Launch, TensorMap
-from ..sim.occupancy import Resources
+from ..sim.occupancy import Resources, round_up
 from .gpu.blas import Blas
-from .gpu.driver import Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
+from .gpu.driver import PROGRAM, Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
 
 _STREAM = 0
 # Dense 16-bit FLOPs per SM per cycle, by compute capability. 8-bit types go twice as fast.
@@ -40,13 +40,11 @@ class Compiler:
         except RuntimeError:
             raise DeviceError("NVRTC is missing (pip install 'gemm-tutorial[nvidia]').") from None
 
-    def compile(
-        self, text: str, filename: str, name: str, target: str, options: Sequence[str]
-    ) -> Compiled | str:
+    def compile(self, text: str, name: str, target: str, options: Sequence[str]) -> Compiled | str:
         # NVRTC's own cache would skip ptxas, whose report we read.
         flags = ["-std=c++20", "-default-device", "-lineinfo", "--no-cache", "--ptxas-options=-v"]
         encoded = [each.encode() for each in (f"-arch={target}", *flags, *options)]
-        program = _call(nvrtc.nvrtcCreateProgram, text.encode(), filename.encode(), 0, [], [])
+        program = _call(nvrtc.nvrtcCreateProgram, text.encode(), PROGRAM, 0, [], [])
 
         def fetch(what: str) -> bytes:
             contents = bytearray(_call(getattr(nvrtc, f"nvrtcGet{what}Size"), program))
@@ -85,10 +83,9 @@ def _resources(symbol: str, log: str, ptx: str) -> Resources:
 
 class Driver:
     def __init__(self) -> None:
+        self._library = ctypes.CDLL("libcuda.so.1")
         try:
             _call(cu.cuInit, 0)
-        except RuntimeError:
-            raise DeviceError("No NVIDIA driver is installed: libcuda is missing.") from None
         except DriverError as error:
             raise DeviceError(f"NVIDIA's driver finds no usable GPU ({error}).") from None
         if (version := _call(cu.cuDriverGetVersion)) < 13000:
@@ -197,27 +194,28 @@ class Driver:
         return _call(cu.cuOccupancyMaxActiveClusters, kernel[1], _configuration(launch))
 
     def encode(self, tensor_map: TensorMap, address: int) -> bytes:
-        def size(nbytes: int) -> str:
-            return f"{nbytes}B" if nbytes else "NONE"
-
-        element = {1: "UINT8", 2: "UINT16", 4: "UINT32"}[tensor_map.element_bytes]
-        swizzle, promotion = size(tensor_map.swizzle_bytes), size(tensor_map.l2_promotion_bytes)
-        status, encoded = cu.cuTensorMapEncodeTiled(
-            getattr(cu.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{element}"),
-            len(tensor_map.shape),
-            address,
-            [cu.cuuint64_t(each) for each in tensor_map.shape],
-            [cu.cuuint64_t(each) for each in tensor_map.strides or (0,)],
-            [cu.cuuint32_t(each) for each in tensor_map.box],
-            [cu.cuuint32_t(1) for _ in tensor_map.box],
-            cu.CUtensorMapInterleave.CU_TENSOR_MAP_INTERLEAVE_NONE,
-            getattr(cu.CUtensorMapSwizzle, f"CU_TENSOR_MAP_SWIZZLE_{swizzle}"),
-            getattr(cu.CUtensorMapL2promotion, f"CU_TENSOR_MAP_L2_PROMOTION_{promotion}"),
-            cu.CUtensorMapFloatOOBfill.CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE,  # which means zeros
+        # Not through the bindings: their descriptor lacks the alignment that the driver asks for.
+        room = ctypes.create_string_buffer(256)
+        descriptor = round_up(ctypes.addressof(room), 128)
+        rank = len(tensor_map.shape)
+        wide, narrow = ctypes.c_uint64 * rank, ctypes.c_uint32 * rank
+        status = self._library.cuTensorMapEncodeTiled(
+            ctypes.c_void_p(descriptor),
+            (1, 2, 4).index(tensor_map.element_bytes),  # as unsigned integers
+            rank,
+            ctypes.c_void_p(address),
+            wide(*tensor_map.shape),
+            wide(*tensor_map.strides),
+            narrow(*tensor_map.box),
+            narrow(*[1] * rank),  # take every element
+            0,  # no interleaving
+            (0, 32, 64, 128).index(tensor_map.swizzle_bytes),
+            (0, 64, 128, 256).index(tensor_map.l2_promotion_bytes),
+            0,  # zeros beyond the edges
         )
         if status:
-            raise ArgumentError(f"The driver refused {tensor_map} ({status.name}).")
-        return ctypes.string_at(encoded.getPtr(), 128)
+            raise ArgumentError(f"The driver refused {tensor_map} ({cu.CUresult(status).name}).")
+        return ctypes.string_at(descriptor, 128)
 
     def launcher(
         self, kernel: Any, launch: Launch, arguments: Sequence[bytearray]

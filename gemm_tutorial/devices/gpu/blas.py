@@ -9,11 +9,11 @@ from ctypes import byref, c_void_p
 from dataclasses import dataclass, field
 from typing import Any
 
+from ...dtypes import output_of
 from ...errors import DeviceError
 
-# Input type: output type. The libraries' GemmEx has no 8-bit floats.
-OUTPUT_TYPES = {"fp16": "fp16", "bf16": "bf16", "fp32": "fp32", "int8": "int32"}
-_DATA_TYPES = {"fp32": 0, "fp16": 2, "int8": 3, "int32": 10, "bf16": 14}  # the same for both
+# The same for both libraries, whose GemmEx has no 8-bit floats.
+DATA_TYPES = {"fp32": 0, "fp16": 2, "int8": 3, "int32": 10, "bf16": 14}
 
 
 class NotSupported(DeviceError):
@@ -45,7 +45,7 @@ class Blas:
         turn_b, ldb = (self.as_is, n) if layout[1] == "r" else (self.transposed, k)
         integer = dtype == "int8"
         scalar = ctypes.c_int32 if integer else ctypes.c_float
-        inputs, output = _DATA_TYPES[dtype], _DATA_TYPES[OUTPUT_TYPES[dtype]]
+        inputs, output = DATA_TYPES[dtype], DATA_TYPES[output_of(dtype)]
         status = self.gemm_ex(
             *(self.handle, turn_b, turn_a, n, m, k),
             *(byref(scalar(1)), c_void_p(b), inputs, ldb, c_void_p(a), inputs, lda),

@@ -15,7 +15,7 @@ from ... import limits
 from ...errors import CompileError
 from ...paths import INCLUDE
 from ...sim.occupancy import Resources
-from .. import signature
+from .. import clang, signature
 from ..base import Binary, Source
 from ..cache import cached
 from ..diagnostics import compile_error
@@ -38,7 +38,7 @@ def compile_for(vendor: Vendor, source: Source, target: str) -> Binary:
     def build() -> bytes:
         options = [*defines, *(f"-I{folder}" for folder in folders)]
         try:
-            result = _call(vendor, "compile", text, source.filename, name, target, options)
+            result = _call(vendor, "compile", text, name, target, options)
         except WorkerDied as death:
             raise CompileError(
                 f"{version(vendor)} stopped while compiling {source.filename} for {target} "
@@ -46,6 +46,9 @@ def compile_for(vendor: Vendor, source: Source, target: str) -> Binary:
                 f"{limits.COMPILE_SECONDS} s or {limits.COMPILE_BYTES >> 20:,} MiB."
             ) from None
         if isinstance(result, str):
+            if "undeclared identifier '__builtin_amdgcn_" in result:
+                # An older hiprtc has not heard of a newer chip's instructions. Our clang has.
+                clang.assembly(source, target)
             raise compile_error(result, source, target)
         return json.dumps(
             asdict(result) | {"code": base64.b64encode(result.code).decode()}
@@ -60,15 +63,13 @@ def compile_for(vendor: Vendor, source: Source, target: str) -> Binary:
     return Binary(source, name, built["symbol"], target, code, parameters, resources)
 
 
-@cache
 def version(vendor: Vendor) -> str:
-    return _call(vendor, "version")
+    return _identity(vendor)[0]
 
 
 @cache
-def _identity(vendor: Vendor) -> tuple[str, str]:
-    """The compiler, and the module that holds its flags."""
-    return version(vendor), Path(__file__).parents[1].joinpath(f"{vendor}.py").read_text("utf-8")
+def _identity(vendor: Vendor) -> list[str]:
+    return _call(vendor, "identity")
 
 
 def _call(vendor: Vendor, method: str, *arguments: object) -> Any:
@@ -86,10 +87,18 @@ class _Limited:
     """The worker's side: the vendor's compiler, which the system stops at our limits."""
 
     def __init__(self, vendor: Vendor) -> None:
-        self._compiler: Compiler = backend(vendor).Compiler()
+        self._module = backend(vendor)
+        self._compiler: Compiler = self._module.Compiler()
 
-    def version(self) -> str:
-        return self._compiler.version()
+    def identity(self) -> list[str]:
+        """The version; then its libraries and our flags, which can change while that stays."""
+        import psutil
+
+        version = self._compiler.version()
+        loaded = (Path(each.path) for each in psutil.Process().memory_maps())
+        files = [each for each in loaded if each.match("lib*rtc*.so*")]
+        flags = Path(self._module.__file__).read_text(encoding="utf-8")
+        return [version, *sorted(f"{each} {each.stat().st_mtime_ns}" for each in files), flags]
 
     def compile(self, *arguments: Any) -> Compiled | str:
         with _limits():

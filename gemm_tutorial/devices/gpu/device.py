@@ -6,27 +6,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
+from ...dtypes import numpy_dtype, output_of
 from ...errors import ArgumentError, DeviceError, KernelFault
 from ...sim.launch import Buffer, Launch
 from ...sim.timing.result import Timing
 from ..base import Binary, Source
-from . import compiler, locks
-from .blas import OUTPUT_TYPES
+from . import compiler, locks, open_gpu
+from .blas import DATA_TYPES
 from .driver import Card, Vendor
 from .session import Session
 from .worker import Worker, WorkerDied
 
 HANG_SECONDS = 20.0
-_TYPES = {
-    "fp16": np.float16,
-    "bf16": ml_dtypes.bfloat16,
-    "fp32": np.float32,
-    "int8": np.int8,
-    "int32": np.int32,
-}
 
 
 class Gpu:
@@ -58,7 +51,7 @@ class Gpu:
         return f"<{self.name}: {self.model}>"
 
     def __reduce__(self) -> tuple:
-        return Gpu, (self.vendor, self.card.index)
+        return open_gpu, (self.vendor, self.card.index)
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
@@ -95,9 +88,9 @@ class Gpu:
         return Timing(seconds, predicted=False, device=self.model, spread=spread)
 
     def time_vendor(self, m: int, n: int, k: int, dtype: str, layout: str) -> Timing | None:
-        if dtype not in OUTPUT_TYPES or not m * n * k:
+        if dtype not in DATA_TYPES or not m * n * k:
             return None
-        inputs, output = np.dtype(_TYPES[dtype]), np.dtype(_TYPES[OUTPUT_TYPES[dtype]])
+        inputs, output = numpy_dtype(dtype), numpy_dtype(output_of(dtype))
         c = Buffer("C", m * n * output.itemsize, output)
         a = Buffer("A", m * k * inputs.itemsize, inputs)
         matrices = (a, replace(a, name="B", nbytes=k * n * inputs.itemsize), c)
@@ -119,7 +112,7 @@ class Gpu:
         try:
             return self.worker.call(method, self.card, *arguments, echo=method == "run")
         except WorkerDied as death:
-            # ROCm answers a bad address by aborting the process.
+            # ROCm 6 answers a bad address by aborting the process.
             hang, detail = death.timed_out, str(death)
         except KernelFault as fault:
             hang, detail = False, fault.message

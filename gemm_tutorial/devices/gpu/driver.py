@@ -18,6 +18,7 @@ from ...sim.occupancy import Resources
 from .blas import Blas
 
 Vendor = Literal["amd", "nvidia"]
+PROGRAM = b"gt_source.hip"  # the compilers' name for our text, in which #line gives the learner's
 
 
 class DriverError(DeviceError):
@@ -54,9 +55,7 @@ class Compiled:
 class Compiler(Protocol):
     def version(self) -> str: ...
 
-    def compile(
-        self, text: str, filename: str, name: str, target: str, options: Sequence[str]
-    ) -> Compiled | str:
+    def compile(self, text: str, name: str, target: str, options: Sequence[str]) -> Compiled | str:
         """The kernel called `name`, or the log of its failure. `options` are -I and -D."""
 
 
@@ -109,15 +108,6 @@ def refusal(status: str, launch: Launch) -> ArgumentError:
     )
 
 
-_INSTALL = {
-    "amd": "hip-python is not installed (pip install hip-python)",
-    "nvidia": "NVIDIA's Python bindings are not installed (pip install 'gemm-tutorial[nvidia]')",
-}
-
-
 def backend(vendor: Vendor) -> Any:
     """The vendor's module, which has a `Driver` and a `Compiler`."""
-    try:
-        return import_module(f"..{vendor}", __package__)
-    except ModuleNotFoundError as error:
-        raise DeviceError(f"{_INSTALL[vendor]}: no module named {error.name}.") from None
+    return import_module(f"..{vendor}", __package__)

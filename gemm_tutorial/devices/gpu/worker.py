@@ -1,6 +1,6 @@
 """An object that lives in a child process, where a crash or a hang costs the notebook nothing.
 
-A GPU fault poisons its process for good (CUDA) or aborts it (ROCm), and only the end of the process
+A GPU fault poisons its process for good or aborts it, and only the end of the process
 stops a kernel that never ends. So the child is disposable: the next call starts another.
 """
 
@@ -87,7 +87,7 @@ class _Child:
         replies, child_end = os.pipe()
         self._replies = open(replies, "rb")  # noqa: SIM115
         self.process = subprocess.Popen(
-            [sys.executable, "-c", _MAIN, *map(os.path.abspath, sys.path)],
+            [sys.executable, "-P", "-c", _MAIN, *map(os.path.abspath, sys.path)],
             stdin=subprocess.PIPE,
             stdout=self.output,
             stderr=self.errors,

@@ -1,0 +1,1 @@
+// Built into hiprtc, or declared in hip/hip_runtime.h.
