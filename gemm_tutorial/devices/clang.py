@@ -23,6 +23,7 @@ FLAGS = (
     "--target=x86_64-unknown-linux-gnu",  # the same types, and so the same code, on every host
     *("-gline-tables-only", "-fdebug-compilation-dir=.", "-fno-discard-value-names"),
     *("-fuse-cuid=none", "-fno-color-diagnostics", "-ferror-limit=5", "-S"),
+    "-fno-finite-loops",  # C++ would let the compiler delete an endless loop, and hide the hang
     *("-include", "hip/hip_runtime.h"),  # as hiprtc does
 )
 

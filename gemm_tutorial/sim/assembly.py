@@ -115,7 +115,7 @@ class _Reader:
         elif name == ".amdhsa_kernel":
             self.descriptor = self.descriptors[rest.strip('"')] = {}
         elif name.startswith(".amdhsa_"):
-            # A setting left as an expression depends on callees; only "is it needed" is asked of it.
+            # An expression depends on callees. We only ask whether such a setting is on.
             self.descriptor[name.removeprefix(".amdhsa_")] = int(rest) if rest.isdigit() else 1
         elif name in (".comm", ".lcomm"):
             symbol, size = rest.split(",")[:2]

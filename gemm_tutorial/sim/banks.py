@@ -28,7 +28,7 @@ def lds_cycles(
 def lines_touched(
     addresses: np.ndarray, active: np.ndarray, bytes_per_lane: int, line_bytes: int
 ) -> np.ndarray:
-    """How many cache lines each wave's access touches. With lines of 1 byte, its different bytes."""
+    """How many cache lines each wave's access touches. Lines of one byte count its bytes."""
     return _count(addresses, active, bytes_per_lane, line_bytes, _WHOLE_WAVE, 0)
 
 

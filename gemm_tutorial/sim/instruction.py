@@ -10,6 +10,7 @@ from .syntax import EXEC, M0, SCALAR_REGISTERS, SCC, VCC, Modifier, Operand
 Unit = Literal["salu", "valu", "mfma", "lds", "vmem", "smem", "branch", "wait", "barrier", "other"]
 
 FUNCTION_END = "end_of_function"  # not an instruction: marks where a function's code stops
+OVERRUN = "array_overrun"  # nor this: see checks.arrays
 
 
 @dataclass(eq=False)
@@ -116,7 +117,7 @@ _UNITS: dict[Unit, str] = {
     "lds": "ds_",
     "vmem": "(global|buffer|flat|scratch)_",
     "smem": "s_(load|buffer_load|memtime|memrealtime)",
-    "branch": f"s_(c?branch|setpc|swappc|endpgm)|{FUNCTION_END}",
+    "branch": f"s_(c?branch|setpc|swappc|endpgm)|{FUNCTION_END}|{OVERRUN}",
     "wait": "s_waitcnt",
     "barrier": "s_barrier",
     "other": "s_(nop|trap|sleep|setprio|sendmsg|[id]cache|wakeup|setreg|ttracedata|inc|dec)",

@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from .chips import LANES
+
 Dim3 = tuple[int, int, int]
 
 
@@ -68,6 +70,10 @@ class Launch:
     @property
     def threads_per_workgroup(self) -> int:
         return prod(self.block)
+
+    @property
+    def waves_per_workgroup(self) -> int:
+        return -(-self.threads_per_workgroup // LANES)
 
     def bind(
         self, addresses: Sequence[int], descriptors: Sequence[bytes] = ()

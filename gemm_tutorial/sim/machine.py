@@ -2,7 +2,6 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
@@ -21,10 +20,11 @@ from .slicing import steering_instructions
 from .startup import start_waves
 from .waves import Batch
 
+PRINTS_IN_FAULT = 8
 DYNAMIC_STACK_BYTES = 4096  # for recursion and indirect calls, whose depth the compiler cannot know
 
 
-class Observer(Protocol):
+class Observer:
     """Told of all that happens. `ids` number the waves of the batch; arrays are [wave, lane]."""
 
     def block(self, block: Block, ids: np.ndarray) -> bool:
@@ -33,6 +33,7 @@ class Observer(Protocol):
         A trace that declines saves the time of working the addresses out. They may then be wrong
         in later blocks too, so it should not ask again for the same waves.
         """
+        return False
 
     def lds(
         self,
@@ -131,7 +132,10 @@ class Machine:
         lines = [f"{_TITLES[kind]} at {instruction.place}: {thread} {what}."]
         for line in sorted({i.line for i in (instruction, other) if i and i.line}):
             lines.append(f"{line:>6} | {self.program.module.source_line(line).strip()}")
-        message = "\n".join([*lines, advice])
+        lines.append(advice)
+        if printed := "".join(self.printed[-PRINTS_IN_FAULT:]).rstrip():
+            lines.append(f"The last that it printed:\n{printed}")
+        message = "\n".join(lines)
         return KernelFault(kind, message, instruction.line, other.line if other else None)
 
 

@@ -35,14 +35,13 @@ class Mfma:
 
     def cycles(self, chip: Chip) -> int:
         """How long it holds one matrix core."""
-        narrow = self.dtype[-1] in "46" and self.dtype != "fp64" and "16" not in self.dtype
-        if self.blocks == 1 and self.k * self.m == 2048 and self.dtype != "int8":
-            both_narrow = narrow and self.b_dtype[-1] in "46"
-            return chip.mfma_shapes("fp8")[self.m, self.n, self.k] // (2 if both_narrow else 1)
+        if self.dtype in _F8F6F4_TYPES:  # twice as quick when neither input has eight bits
+            narrow = {self.dtype, self.b_dtype} <= set(_F8F6F4_TYPES[2:])
+            return chip.mfma_shapes("fp8")[self.m, self.n, self.k] // (2 if narrow else 1)
         shapes = chip.mfma_shapes(self.dtype)
         if self.blocks == 1 and (self.m, self.n, self.k) in shapes:
             return shapes[self.m, self.n, self.k]
-        # The multi-block forms keep the first generation's rate: by the depth of a lane's operand.
+        # The multi-block forms take the same time on every chip: four cycles a pass.
         passes = {4: 2, 16: 8, 32: 16}[self.m]
         return 4 * passes * (2 if self.dtype == "fp64" else 1)
 

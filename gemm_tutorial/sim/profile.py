@@ -10,22 +10,21 @@ from .chips import LANES, Chip
 from .flow import Block
 from .instruction import FUNCTION_END, Instruction
 from .launch import Launch
+from .machine import Observer
 from .memory.global_memory import GlobalMemory
 from .occupancy import occupancy
 from .program import Program
 from .report import Access, Counts, InstructionReport, LaunchReport, LineReport
 
 
-class Profile:
-    """A `machine.Observer`."""
-
+class Profile(Observer):
     def __init__(self, program: Program, launch: Launch, chip: Chip, memory: GlobalMemory) -> None:
         self.program, self.launch, self.chip, self.global_memory = program, launch, chip, memory
         self.runs: Counter[Block] = Counter()
         self.counts: defaultdict[Instruction, Counter[str]] = defaultdict(Counter)
         self.accesses: defaultdict[Instruction, list[Access]] = defaultdict(list)
         self.unwritten_lds_reads: set[Instruction] = set()
-        self.sampled_waves = -(-launch.threads_per_workgroup // LANES)  # those of workgroup 0
+        self.sampled_waves = launch.waves_per_workgroup  # those of workgroup 0
         self.sampling = True
         self.sampled: defaultdict[Block, set[int]] = defaultdict(set)
         self.new_rows: list[int] = []  # the waves to sample in the block that is running

@@ -102,3 +102,19 @@ class LaunchReport:
     instructions: tuple[InstructionReport, ...]  # in program order
     unwritten_lds_lines: tuple[int | None, ...]  # where LDS was read that nothing had written
     printed: str  # by printf
+
+    def __repr__(self) -> str:
+        from .report_text import as_text
+
+        return as_text(self)
+
+    def _repr_html_(self) -> str:
+        from .report_text import as_html
+
+        return as_html(self)
+
+    def listing(self) -> str:
+        """Each source line with its assembly beneath it, and the counts of both."""
+        from .report_text import as_listing
+
+        return as_listing(self)

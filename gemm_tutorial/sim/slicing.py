@@ -46,9 +46,7 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
             i.index for i in program.instructions if i.unit != "mfma" and i.opcode != "s_trap"
         )
     blocks = sorted(program.blocks.values(), key=lambda block: -block.rank)
-    wanted_at = dict.fromkeys(
-        program.blocks, 0
-    )  # registers whose values matter, at a block's start
+    wanted_at = dict.fromkeys(program.blocks, 0)  # the registers that matter there
     needed: set[int] = set()
     read_back: set[str] = set()
     changed = True
@@ -58,7 +56,7 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
             wanted = 0
             for successor in block.successors:
                 wanted |= wanted_at[successor]
-            # Where EXEC is about to widen, a write reaches only some lanes and hides no earlier one.
+            # Where EXEC is about to widen, a write reaches only some lanes: earlier ones live on.
             partial = block.end in program.blocks and _widens_soon(program, block.end)
             for instruction in reversed(block.instructions):
                 unit, writes = instruction.unit, instruction.writes

@@ -56,10 +56,7 @@ _WRAPPER_FLAGS = {"neg": "negated", "abs": "absolute", "sext": "sign_extended"}
 # A word runs to the next space or comma that is outside brackets.
 _WORD = re.compile(r"(?:\[[^\]]*\]|\((?:[^()]|\([^()]*\))*\)|[^\s,])+")
 _COUNTER = re.compile(r"(vmcnt|lgkmcnt|expcnt)\((\w+)\)")
-_FLAGS = frozenset(
-    ["glc", "slc", "sc0", "sc1", "nt", "offen", "idxen", "lds", "clamp", "gds", "high"]
-    + ["row_mirror", "row_half_mirror"]
-)
+_FLAG = re.compile("glc|slc|sc[01]|nt|offen|idxen|lds|clamp|gds|high|row_(half_)?mirror")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -108,7 +105,7 @@ def parse_instruction(text: str) -> tuple[str, tuple[Operand, ...], dict[str, Mo
         name, colon, value = word.partition(":")
         if colon and name.isidentifier():
             modifiers[name] = _modifier_value(value)
-        elif word in _FLAGS:
+        elif _FLAG.fullmatch(word):
             modifiers[word] = True
         elif counters := _COUNTER.findall(word) if mnemonic == "s_waitcnt" else None:
             modifiers.update((counter, int(count, 0)) for counter, count in counters)

@@ -42,7 +42,7 @@ class Batch:
     def __init__(self, launch: Launch, workgroups: Sequence[int]) -> None:
         self.launch = launch
         self.workgroups = np.asarray(workgroups, np.int64)  # their flat ids in the grid
-        self.waves_per_workgroup = -(-launch.threads_per_workgroup // LANES)
+        self.waves_per_workgroup = launch.waves_per_workgroup
         self.size = len(workgroups) * self.waves_per_workgroup
         # An odd number of rows keeps one wave's registers in different sets of the host's cache.
         self.vgpr = np.zeros((VECTOR_REGISTERS, self.size | 1, LANES), np.uint32)

@@ -155,12 +155,12 @@ def _check(
                         continue
                     other, its_counter = stamp >> _WAVE & 15, stamp >> _COUNTER & 1
                     if stamp >> _KIND & 3 != kind or kind == WRITE:
-                        if other != me:
-                            if stamp >> _NUMBER > counts[PUBLISHED, its_counter, wave_0 + other]:
-                                return _CONFLICT, row, lane, stamp
-                        elif its_counter > counter:  # its own direct-to-LDS load
-                            if stamp >> _NUMBER > counts[FINISHED, VM, ids[row]]:
-                                return _CONFLICT, row, lane, stamp
+                        # A wave's own accesses keep their order, except direct-to-LDS loads.
+                        needs = PUBLISHED if other != me else ISSUED
+                        if other == me and its_counter > counter:
+                            needs = FINISHED
+                        if stamp >> _NUMBER > counts[needs, its_counter, wave_0 + other]:
+                            return _CONFLICT, row, lane, stamp
                     cleared = stamp >> _WAVE
                 if kind != READ:
                     writes[granule] = mine | lane

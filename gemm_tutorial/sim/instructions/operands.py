@@ -19,9 +19,8 @@ from .registry import Unsupported
 Reader = Callable[[Waves], np.ndarray]
 Writer = Callable[[Waves, np.ndarray], None]
 
-U16, U32, U64 = np.dtype(np.uint16), np.dtype(np.uint32), np.dtype(np.uint64)
-I16, I32, I64 = np.dtype(np.int16), np.dtype(np.int32), np.dtype(np.int64)
-F16, F32, F64 = np.dtype(np.float16), np.dtype(np.float32), np.dtype(np.float64)
+_TYPES: list[np.dtype] = [np.dtype(f"{kind}{size}") for kind in "uif" for size in (2, 4, 8)]
+U16, U32, U64, I16, I32, I64, F16, F32, F64 = _TYPES
 MASK = np.dtype(np.bool_)  # one bit per lane, held in a pair of scalar registers
 
 _UNSIGNED = {2: U16, 4: U32, 8: U64}

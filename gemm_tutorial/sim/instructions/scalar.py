@@ -29,7 +29,7 @@ def scalar(
     meaning: Meaning,
     scc: Meaning = lambda result, *sources: result != 0,
 ) -> None:
-    """`meaning` takes the old result if the opcode reads it, the sources, then SCC if it reads that.
+    """`meaning` takes the old result (if read), the sources, and then SCC (if read).
 
     `scc` takes the result and the same. It is used if the opcode sets SCC at all.
     """

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -89,7 +89,7 @@ def _add_pairs(half: type) -> Callable[..., np.ndarray]:
     return lambda old, a: (old.view(half) + a.view(half)).view(U32)
 
 
-_ATOMICS: dict[str, Callable[..., np.ndarray]] = {
+_ATOMICS: dict[str, Callable[..., Any]] = {
     "add": np.add,
     "sub": np.subtract,
     "rsub": lambda old, a: a - old,
