@@ -5,6 +5,7 @@
 // that it is holding, and load the next one into the registers that this frees.
 #pragma once
 #include "port.hpp"
+#include "tile_view.hpp"
 #include "types.hpp"
 
 // Rows that run along K. Neighbouring threads take neighbouring chunks.
@@ -18,14 +19,14 @@ template <class T, int Rows, int BK, int Threads, class View> struct ChunkCopier
     __host__ __device__ static constexpr bool is_load(int job) { return job % 2 == 1; }
 
     template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
-        constexpr int Pass = Job / 2;
+        constexpr int Pass = Job / 2, First = Pass * Threads;
+        constexpr int Down = LdsTile::whole_periods(First / RowChunks);
         // In the last pass there may be more threads than chunks.
-        const bool spare = (Pass + 1) * Threads > Chunks && Pass * Threads + threadIdx.x >= Chunks;
-        const unsigned chunk = spare ? 0 : Pass * Threads + threadIdx.x;
+        const bool spare = First + Threads > Chunks && First + threadIdx.x >= Chunks;
+        const unsigned chunk = spare ? 0 : First - Down * RowChunks + threadIdx.x;
         const unsigned row = chunk / RowChunks, k = chunk % RowChunks * PerChunk;
-        using Chunk = Bits<ChunkBytes>;
-        if constexpr (is_load(Job)) held[Pass] = next.template load<PerChunk>(row, k);
-        else if (!spare) *reinterpret_cast<Chunk*>(tile.at(row, k)) = bits_as<Chunk>(held[Pass]);
+        if constexpr (is_load(Job)) held[Pass] = next.template load<PerChunk>({Down, row, k});
+        else if (!spare) tile.from_row(Down).store(row, k, held[Pass]);
     }
 };
 
@@ -55,15 +56,14 @@ template <class T, int Rows, int BK, int Threads, class View> struct Transposing
         const unsigned row = (patch / (Quad * Down) * Quad + patch % Quad) * Width;
         const unsigned k = patch / Quad % Down * Depth;
         if constexpr (is_load(Job)) {
-            held[Pass][I - Width] = next.template load<Width>(k + (I - Width), row);
+            held[Pass][I - Width] = next.template load<Width>({I - Width, k, row});
         } else if (!spare) {
             using Element = Bits<sizeof(T)>;
-            using Column = Bits<Depth * sizeof(T)>;
             Array<Element, Depth> column;
 #pragma unroll
             for (int d = 0; d < Depth; ++d)
                 column[d] = bits_as<Array<Element, Width>>(held[Pass][d])[I];
-            *reinterpret_cast<Column*>(tile.at(row + I, k)) = bits_as<Column>(column);
+            tile.store(row + I, k, column);
         }
     }
 };
@@ -82,11 +82,13 @@ template <class T, int Rows, int BK, int Threads, class View> struct DirectCopie
         static_assert(sizeof(LdsTile) == Bytes && Bytes % (64 * DirectBytes) == 0);
         const unsigned wave_byte = Job * PassBytes + wave_index() * 64 * DirectBytes;
         if (Job >= CopiesByEveryWave && wave_byte >= Bytes) return;
-        const unsigned byte = Job * PassBytes + threadIdx.x * DirectBytes;
+        constexpr int RowBytes = BK * sizeof(T);
+        constexpr int Down = LdsTile::whole_periods(Job * PassBytes / RowBytes);
+        const unsigned byte = Job * PassBytes - Down * RowBytes + threadIdx.x * DirectBytes;
         // XOR undoes itself, so the map from a chunk to its place also leads back.
         const unsigned place = byte / ChunkBytes;
         const unsigned chunk = LdsTile::place(place / RowChunks, place % RowChunks);
         const unsigned k = chunk % RowChunks * PerChunk + byte % ChunkBytes / sizeof(T);
-        next.copy_to_lds(chunk / RowChunks, k, reinterpret_cast<char*>(&tile) + wave_byte);
+        next.copy_to_lds({Down, chunk / RowChunks, k}, reinterpret_cast<char*>(&tile) + wave_byte);
     }
 };

@@ -7,11 +7,6 @@
 #include "wave_tile.hpp"
 #include "work_item.hpp"
 
-struct Place {
-    unsigned row, col;  // in the wave's share of the tile
-    bool used;
-};
-
 // Each lane keeps the sums that the MFMA gave it. That needs no LDS, but the runs are short, and
 // neighbouring lanes are in different rows, so each store touches many cache lines.
 template <class Config> struct DefaultEpilogue {
@@ -23,11 +18,12 @@ template <class Config> struct DefaultEpilogue {
 
     struct Lds {};
 
-    __device__ static Place place(int pass, int run) {
+    __device__ static Place place(unsigned pass, unsigned run) {
         const int first = run % RunsPerMfma * Width;
-        return {unsigned(pass * Mfma::M + Mfma::row(first)),
-                unsigned(run / RunsPerMfma * Mfma::N + Mfma::col(first)), true};
+        return {pass * Mfma::M, Wave::row() + Mfma::row(first),
+                Wave::col() + run / RunsPerMfma * Mfma::N + Mfma::col(first)};
     }
+    __device__ static bool has_run(int) { return true; }
     __device__ static void start(int, const Wave&, Lds&) {}
     __device__ static Array<Sum, Width> sums(int pass, int run, const Wave& wave, const Lds&) {
         Array<Sum, Width> values;
@@ -61,12 +57,12 @@ template <class Config> struct CshuffleEpilogue {
         Sum of_wave[Waves<Config>][Mfma::M][Cols + Pad];
     };
 
-    __device__ static Place place(int pass, int run) {
-        Place at = place_in_pass(run);
-        at.row += pass / PassesAcross * Mfma::M;
-        at.col += pass % PassesAcross * Cols;
-        return at;
+    __device__ static Place place(unsigned pass, unsigned run) {
+        return {pass / PassesAcross * Mfma::M, Wave::row() + row_in_pass(run),
+                Wave::col() + pass % PassesAcross * Cols + col_in_pass(run)};
     }
+    // The last run may not need every lane.
+    __device__ static bool has_run(int run) { return index(run) < Mfma::M * RowRuns; }
 
     __device__ __forceinline__ static void start(int pass, const Wave& wave, Lds& lds) {
         if (pass == 0) lds_barrier();  // the main loop's last reads come before LDS is reused
@@ -87,17 +83,14 @@ template <class Config> struct CshuffleEpilogue {
 
     __device__ static Array<Sum, Width> sums(int, int run, const Wave&, const Lds& lds) {
         using Chunks = Array<Bits<ChunkBytes>, Width * sizeof(Sum) / ChunkBytes>;
-        const Place at = place_in_pass(run);
-        const Sum& first = lds.of_wave[threadIdx.x / 64][at.row][at.col];
+        const Sum& first = lds.of_wave[threadIdx.x / 64][row_in_pass(run)][col_in_pass(run)];
         return bits_as<Array<Sum, Width>>(reinterpret_cast<const Chunks&>(first));
     }
 
 private:
-    __device__ static Place place_in_pass(int run) {
-        const unsigned index = run * 64 + threadIdx.x % 64;
-        const bool used = index < Mfma::M * RowRuns;  // the last run may not need every lane
-        return {used ? index / RowRuns : 0, index % RowRuns * Width, used};
-    }
+    __device__ static unsigned index(int run) { return run * 64 + threadIdx.x % 64; }
+    __device__ static unsigned row_in_pass(int run) { return index(run) / RowRuns % Mfma::M; }
+    __device__ static unsigned col_in_pass(int run) { return index(run) % RowRuns * Width; }
 };
 
 template <class Config>
@@ -129,9 +122,7 @@ __device__ __forceinline__ void epilogue(const WorkItem<Config>& work, const Wav
 #pragma unroll
         for (int i = 0; i < Deal::Runs * DCount; ++i) {
             const int run = i % Deal::Runs, d = i / Deal::Runs;
-            const Place at = Deal::place(pass, run);
-            ds[pass % 2][run][d] =
-                d_views[d].template load<Width>(wave.row() + at.row, wave.col() + at.col);
+            ds[pass % 2][run][d] = d_views[d].template load<Width>(Deal::place(pass, run));
         }
     };
 
@@ -152,8 +143,7 @@ __device__ __forceinline__ void epilogue(const WorkItem<Config>& work, const Wav
                     d_values[d] = Sum(bits_as<Array<Out, Width>>(ds[pass % 2][run][d])[i]);
                 results[i] = Out(apply<typename Config::Op>(sums[i], d_values));
             }
-            const Place at = Deal::place(pass, run);
-            if (at.used) e.store(wave.row() + at.row, wave.col() + at.col, results);
+            if (Deal::has_run(run)) e.store(Deal::place(pass, run), results);
         }
     });
 }

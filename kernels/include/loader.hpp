@@ -46,6 +46,7 @@ template <class Config> class Loader {
 
 public:
     static constexpr int Jobs = JobsA + B::Copier::Jobs;
+    static constexpr int StepBytes = (Config::BM + Config::BN) * Config::BK * sizeof(typename A::T);
 
     // The registers that hold one step's tiles on their way to LDS. Direct-to-LDS has none.
     struct Registers {

@@ -6,53 +6,56 @@
 
 template <class Config> using LdsBuffers = LdsBuffer<Config>[Config::LdsBuffers];
 
+// Each wave reads as much of the step as its registers hold, and multiplies at its own pace.
+template <class Config>
+__device__ __forceinline__ void intrawave(WaveTile<Config>& wave, const LdsBuffer<Config>& buffer) {
+    using Wave = WaveTile<Config>;
+    unrolled<(Wave::Parts + 1) / 2>([&](auto pair) {
+        constexpr int First = 2 * pair, Last = smaller(First + 2, Wave::Parts);
+        unrolled<Last - First, First>([&](auto part) { wave.template read<part>(buffer); });
+        keep_order();
+        wave.template multiply<First * Wave::PartMultiplies, Last * Wave::PartMultiplies>();
+        keep_order();
+    });
+    if (Config::LdsBuffers == 1) lds_barrier();  // nobody refills it until everybody has read it
+}
+
+// The workgroup's waves read together and multiply together. While they read, the matrix cores are
+// free for another workgroup on the CU, and the other way round.
+template <class Config>
+__device__ __forceinline__ void interwave(WaveTile<Config>& wave, const LdsBuffer<Config>& buffer) {
+    using Wave = WaveTile<Config>;
+    unrolled<Wave::Parts>([&](auto part) {
+        wave.template read<part>(buffer);
+        keep_order();
+        lds_barrier();  // keeps the waves in step, and after the last part frees the buffer
+        set_priority<1>();
+        wave.template multiply<part * Wave::PartMultiplies, (part + 1) * Wave::PartMultiplies>();
+        keep_order();
+        set_priority<0>();
+    });
+}
+
 // mem, for GEMMs that wait on memory. A ring of registers keeps 32 KiB of loads in flight, and
 // fragments are read just before they are needed.
 template <class Config>
 __device__ __forceinline__ void mem(Loader<Config>& loader, WaveTile<Config>& wave,
                                     LdsBuffers<Config>& buffers, int steps) {
-    using Wave = WaveTile<Config>;
-    constexpr int StepBytes = (Config::BM + Config::BN) * Config::BK * sizeof(typename Config::Input);
-    constexpr int Ring = smaller(larger(ceil_div(32 * 1024, StepBytes), 2), 8);
-    constexpr int Each = Wave::PartMultiplies;
-
+    constexpr int Ring = smaller(larger(ceil_div(32 * 1024, Loader<Config>::StepBytes), 2), 8);
     typename Loader<Config>::Registers ring[Ring];
     unrolled<Ring>([&](auto slot) { loader.prime(ring[slot], buffers[0]); });
 
+    unsigned step = 0;
+    const auto one_step = [&](auto slot) {
+        auto& buffer = buffers[step % Config::LdsBuffers];
+        loader.refill(ring[slot], buffer);
+        lds_barrier();  // nobody reads the buffer until everybody has written their part
+        if constexpr (Config::Scheduler == Schedulers::Interwave) interwave(wave, buffer);
+        else intrawave(wave, buffer);
+        return ++step < steps;
+    };
     // Registers cannot be indexed at run time, so the loop is unrolled once round the ring.
-    for (int step = 0;;) {
-#pragma unroll
-        for (int slot = 0; slot < Ring; ++slot, ++step) {
-            if (step == steps) return;
-            auto& buffer = buffers[unsigned(step) % Config::LdsBuffers];
-            loader.refill(ring[slot], buffer);
-            lds_barrier();  // nobody reads the buffer until everybody has written their part
-
-            if constexpr (Config::Scheduler == Schedulers::Interwave) {
-                // The workgroup's waves read together and multiply together. While they read, the
-                // matrix cores are free for another workgroup, and the other way round.
-                unrolled<Wave::Parts>([&](auto part) {
-                    wave.template read<part>(buffer);
-                    keep_order();
-                    lds_barrier();  // keeps the waves in step; the last also frees the buffer
-                    set_priority<1>();
-                    wave.template multiply<part * Each, (part + 1) * Each>();
-                    keep_order();
-                    set_priority<0>();
-                });
-            } else {
-                // Each wave reads as much as its registers hold, and multiplies at its own pace.
-                unrolled<(Wave::Parts + 1) / 2>([&](auto pair) {
-                    constexpr int First = 2 * pair, Count = smaller(2, Wave::Parts - First);
-                    unrolled<Count, First>([&](auto part) { wave.template read<part>(buffer); });
-                    keep_order();
-                    wave.template multiply<First * Each, (First + Count) * Each>();
-                    keep_order();
-                });
-                if (Config::LdsBuffers == 1) lds_barrier();  // all have read before it is refilled
-            }
-        }
-    }
+    while (unrolled_while<Ring>(one_step)) {}
 }
 
 // How compv3 and compv4 start: with every buffer full, and the first fragments read.
@@ -75,10 +78,10 @@ __device__ __forceinline__ void multiply_and_drain(WaveTile<Config>& wave,
                                                    const LdsBuffer<Config>& buffer) {
     using Wave = WaveTile<Config>;
     unrolled<Wave::Parts - 1>([&](auto part) {
-        constexpr int First = part * Wave::PartMultiplies;
+        constexpr int Next = part + 1, First = part * Wave::PartMultiplies;
         constexpr int End = smaller(First + Wave::PartMultiplies, Last);
         wave.template multiply_while<First, End, Wave::PartReads>(
-            [&](auto fragment) { wave.template read<part + 1>(buffer, fragment); });
+            [&](auto fragment) { wave.template read<Next, fragment>(buffer); });
     });
 }
 
@@ -98,7 +101,7 @@ __device__ __forceinline__ void compv3(Loader<Config>& loader, WaveTile<Config>&
     typename Loader<Config>::Registers registers;
     fill(loader, registers, wave, buffers);
 
-    for (unsigned step = 0; step < steps; ++step) {
+    for (unsigned step = 0; step != steps; ++step) {
         auto& buffer = buffers[step % Config::LdsBuffers];
         auto& next = buffers[(step + 1) % Config::LdsBuffers];  // with one buffer, the same
 
@@ -111,7 +114,7 @@ __device__ __forceinline__ void compv3(Loader<Config>& loader, WaveTile<Config>&
         lds_barrier();  // nobody reads that until everybody's part has arrived
 
         wave.template multiply_while<Refilled, Wave::Multiplies, Wave::PartReads>(
-            [&](auto fragment) { wave.template read<Wave::Parts>(next, fragment); });
+            [&](auto fragment) { wave.template read<Wave::Parts, fragment>(next); });
         wave.next_step();
     }
 }
@@ -129,7 +132,7 @@ __device__ __forceinline__ void compv4(Loader<Config>& loader, WaveTile<Config>&
     typename Loader<Config>::Registers registers;
     fill(loader, registers, wave, buffers);
 
-    for (unsigned step = 0; step < steps; ++step) {
+    for (unsigned step = 0; step != steps; ++step) {
         auto& buffer = buffers[step % 2];
         auto& next = buffers[(step + 1) % 2];
 
@@ -143,7 +146,7 @@ __device__ __forceinline__ void compv4(Loader<Config>& loader, WaveTile<Config>&
             if constexpr ((job + 1) * Refills / Jobs > Refill)
                 loader.template refill<Refill>(registers, buffer);
             else
-                wave.template read<Wave::Parts>(next, job - Refill);
+                wave.template read<Wave::Parts, job - Refill>(next);
         });
         wave.next_step();
     }

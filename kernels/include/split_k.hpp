@@ -39,8 +39,7 @@ template <class Config> struct SplitK {
         if (!shared_flag) return false;
         __threadfence();  // our loads see the other workgroups' stores, not a stale cache
 
-#pragma unroll
-        for (int i = 0; i < Wave::TM * Wave::TN; ++i) wave.sums[i / Wave::TN][i % Wave::TN] = {};
+        wave.clear();
 #pragma unroll 1
         for (int slice = 0; slice < Config::SplitK; ++slice) {
 #pragma unroll

@@ -4,6 +4,12 @@
 #include "port.hpp"
 #include "types.hpp"
 
+// Where a lane's access starts: row `down + row`, column `col`. `down` is the same in every lane,
+// so accesses that differ only in that can share their address arithmetic.
+struct Place {
+    unsigned down, row, col;
+};
+
 // One access moves at most `AlignBytes`, and so lies wholly inside the matrix or wholly outside.
 template <class T, int TileRows, bool PadRows, bool PadCols, int AlignBytes, bool WideOffsets>
 class TileView {
@@ -15,10 +21,11 @@ class TileView {
     int cols;
 
     // The window ends with the matrix's last row. Columns past the end need a test of their own.
-    __device__ Offset offset(unsigned row, unsigned col) const {
+    __device__ Offset offset(Place at, unsigned further) const {
         constexpr Offset Outside = Offset(1) << (8 * sizeof(Offset) - 1);
-        const Offset inside = row * row_bytes + col * unsigned(sizeof(T));
-        return PadCols && int(col) >= cols ? Outside : inside;
+        const unsigned col = at.col + further;
+        const Offset inside = at.row * row_bytes + col * unsigned(sizeof(T));
+        return (PadCols && int(col) >= cols ? Outside : inside) + at.down * row_bytes;
     }
 
 public:
@@ -36,25 +43,20 @@ public:
         window = Memory(corner, rows > 0 && cols > 0 ? bytes : 0);
     }
 
-    template <int Count> __device__ Run<Count> load(unsigned row, unsigned col) const {
+    template <int Count> __device__ Run<Count> load(Place at) const {
         Run<Count> run;
 #pragma unroll
-        for (int i = 0; i < Pieces<Count>; ++i) {
-            const Offset at = offset(row, col + i * Count / Pieces<Count>);
-            run[i] = window.template load<PieceBytes<Count>>(at);
-        }
+        for (int i = 0; i < Pieces<Count>; ++i)
+            run[i] = window.template load<PieceBytes<Count>>(offset(at, i * Count / Pieces<Count>));
         return run;
     }
 
-    template <int Count>
-    __device__ void store(unsigned row, unsigned col, const Array<T, Count>& values) const {
+    template <int Count> __device__ void store(Place at, const Array<T, Count>& values) const {
         const auto run = bits_as<Run<Count>>(values);
 #pragma unroll
         for (int i = 0; i < Pieces<Count>; ++i)
-            window.store(offset(row, col + i * Count / Pieces<Count>), run[i]);
+            window.store(offset(at, i * Count / Pieces<Count>), run[i]);
     }
 
-    __device__ void copy_to_lds(unsigned row, unsigned col, void* lds) const {
-        window.copy_to_lds(offset(row, col), lds);
-    }
+    __device__ void copy_to_lds(Place at, void* lds) const { window.copy_to_lds(offset(at, 0), lds); }
 };

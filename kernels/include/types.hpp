@@ -48,11 +48,8 @@ template <class T, int N> struct Array {
 };
 
 // The same bits as another type. It costs no instruction.
-template <class To, class From> __device__ __forceinline__ To bits_as(const From& from) {
-    static_assert(sizeof(To) == sizeof(From));
-    To to;
-    __builtin_memcpy(&to, &from, sizeof(To));
-    return to;
+template <class To, class From> __device__ __forceinline__ To bits_as(From from) {
+    return __builtin_bit_cast(To, from);
 }
 
 __host__ __device__ constexpr int smaller(int a, int b) { return a < b ? a : b; }
@@ -82,4 +79,11 @@ __device__ __forceinline__ void unrolled(const Body& body) {
         unrolled<Count / 2, First>(body);
         unrolled<Count - Count / 2, First + Count / 2>(body);
     }
+}
+
+// The same, but it stops as soon as the body returns false, and then returns false itself.
+template <int Count, int First = 0, class Body>
+__device__ __forceinline__ bool unrolled_while(const Body& body) {
+    if constexpr (Count == 0) return true;
+    else return body(Constant<First>{}) && unrolled_while<Count - 1, First + 1>(body);
 }

@@ -28,25 +28,34 @@ template <class Config> struct WaveTile {
     static constexpr int PartReads = PartSlices * (TM + TN);
     static constexpr int PartMultiplies = PartSlices * TM * TN, Multiplies = Parts * PartMultiplies;
 
-    typename Mfma::C sums[TM][TN] = {};
+    typename Mfma::C sums[TM][TN];
     Slice fragments[2][PartSlices];
+
+    __device__ WaveTile() { clear(); }
+    __device__ void clear() {
+        unrolled<TM * TN>([&](auto i) { sums[i / TN][i % TN] = typename Mfma::C{}; });
+    }
 
     // Where the wave's share starts in the workgroup's tile.
     __device__ static unsigned row() { return threadIdx.x / 64 / Config::WavesN * WM; }
     __device__ static unsigned col() { return threadIdx.x / 64 % Config::WavesN * WN; }
 
     // Reads one fragment of a part. Part number `Parts` is the first part of the next step.
-    template <int Part> __device__ void read(const LdsBuffer<Config>& buffer, int fragment) {
-        const int slice = fragment / (TM + TN), i = fragment % (TM + TN);
-        const int k = (Part % Parts * PartSlices + slice) * Mfma::K;
-        Slice& into = fragments[Part % 2][slice];
-        if (i < TN) into.b[i] = Mfma::load_b(buffer.b, col() + i * Mfma::N, k);
-        else into.a[i - TN] = Mfma::load_a(buffer.a, row() + (i - TN) * Mfma::M, k);
+    template <int Part, int Fragment> __device__ void read(const LdsBuffer<Config>& buffer) {
+        constexpr int InPart = Fragment / (TM + TN), I = Fragment % (TM + TN);
+        constexpr int K = (Part % Parts * PartSlices + InPart) * Mfma::K;
+        Slice& into = fragments[Part % 2][InPart];
+        if constexpr (I < TN) {
+            constexpr int Col = I * Mfma::N, Down = decltype(buffer.b)::whole_periods(Col);
+            into.b[I] = Mfma::load_b(buffer.b.from_row(Down), col() + (Col - Down), K);
+        } else {
+            constexpr int Row = (I - TN) * Mfma::M, Down = decltype(buffer.a)::whole_periods(Row);
+            into.a[I - TN] = Mfma::load_a(buffer.a.from_row(Down), row() + (Row - Down), K);
+        }
     }
 
     template <int Part> __device__ __forceinline__ void read(const LdsBuffer<Config>& buffer) {
-#pragma unroll
-        for (int fragment = 0; fragment < PartReads; ++fragment) read<Part>(buffer, fragment);
+        unrolled<PartReads>([&](auto fragment) { read<Part, fragment>(buffer); });
     }
 
     // A step expects its first part in set 0, and an odd number of parts leaves that in set 1.
@@ -56,12 +65,11 @@ template <class Config> struct WaveTile {
     }
 
     template <int First, int Last> __device__ __forceinline__ void multiply() {
-#pragma unroll
-        for (int index = First; index < Last; ++index) {
-            const int j = index % TN, i = index / TN % TM, slice = index / (TM * TN);
-            const Slice& from = fragments[slice / PartSlices % 2][slice % PartSlices];
-            Mfma::multiply(from.a[i], from.b[j], sums[i][j]);
-        }
+        unrolled<Last - First, First>([&](auto index) {
+            constexpr int J = index % TN, I = index / TN % TM, K = index / (TM * TN);
+            const Slice& from = fragments[K / PartSlices % 2][K % PartSlices];
+            Mfma::multiply(from.a[I], from.b[J], sums[I][J]);
+        });
     }
 
     // The same, with job(0) to job(Jobs - 1) dealt out among the multiplies. The matrix core works

@@ -36,5 +36,6 @@ template <class Config> struct WorkItem {
         }
     }
 
-    __device__ int steps() const { return ceil_div(k, Config::BK); }
+    // Even an empty K gets a step, of zeros. That spares the kernel a path around its main loop.
+    __device__ int steps() const { return unsigned(larger(k, 1) - 1) / Config::BK + 1; }
 };
