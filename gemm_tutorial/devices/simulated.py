@@ -1,7 +1,7 @@
 """A simulated Instinct GPU: clang compiles, and gemm_tutorial.sim runs the assembly."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from ..errors import CompileError
@@ -77,7 +77,7 @@ def _guarded_build(binary: Binary, program: "Program") -> "Program | None":
     source = binary.source
     if "guarded" not in program.memo and arrays.declares_arrays(source.text):
         try:
-            assembly = arrays.mark_overruns(clang.assembly(source, binary.target, arrays.FLAGS))
+            assembly = arrays.guarded_assembly(partial(clang.assembly, source, binary.target))
         except CompileError:  # its checks can take more registers than inline assembly leaves
             program.memo["guarded"] = None
         else:

@@ -68,3 +68,8 @@ class Program:
     @cached_property
     def instructions(self) -> list[Instruction]:
         return [i for start in sorted(self.blocks) for i in self.blocks[start].instructions]
+
+    @cached_property
+    def memory_instructions(self) -> list[Instruction]:
+        """Those that can reach global memory."""
+        return [i for i in self.instructions if i.unit in ("vmem", "smem")]

@@ -36,7 +36,7 @@ class Scheduler:
         self.bound: dict[tuple[int, bool], _BoundBlock] = machine.program.memo.setdefault(mode, {})
         self.ready: dict[int, Waves] = {}  # by the block that they will run next
         self.status = np.full(machine.batch.size, _RUNNING)
-        self.has_direct_loads = any(i.loads_to_lds for i in machine.program.instructions)
+        self.has_direct_loads = any(i.loads_to_lds for i in machine.program.memory_instructions)
 
     def run(self) -> None:
         machine, watchdog, ready = self.machine, self.machine.watchdog, self.ready

@@ -70,6 +70,15 @@ def test_leaving_a_shared_or_local_array(fault_of, device, distance, which, line
     assert not out.any()
 
 
+def test_leaving_an_array_in_a_kernel_that_calls_a_function(fault_of):
+    source = NEIGHBOURS.replace("= 2;", "= twice(first);")
+    source = "__device__ __noinline__ float twice(int x) { return 2 * x; } " + source
+    gt.compile(source).launch(1, 64, np.zeros(64, "f4"), 0, 0, 0)
+    faults = [fault_of(source, 1, 64, np.zeros(64, "f4"), *s, 0) for s in ((1, 0), (0, 1))]
+    assert [fault.line for fault in faults] == [5, 6]
+    assert "outside left" in str(faults[0]) or "outside right" in str(faults[1])
+
+
 def test_the_last_element_of_each_array_is_in_bounds():
     out = np.arange(64, dtype="f4")
     gt.compile(NEIGHBOURS).launch(1, 64, out, 0, 0, 0)

@@ -5,12 +5,11 @@ second time with LLVM's own bounds checks, and that build is run only to see whe
 """
 
 import re
+from collections.abc import Callable, Sequence
 
 from ..instruction import OVERRUN, Instruction
 from ..instructions.registry import Step, binds
 from ..waves import Waves
-
-FLAGS = ("-O3", "-Xclang", "-fsanitize=local-bounds", "-Xclang", "-fsanitize-trap=local-bounds")
 
 
 def declares_arrays(source: str) -> bool:
@@ -18,9 +17,20 @@ def declares_arrays(source: str) -> bool:
     return re.search(r"__shared__|[\w>][ \t]+\w+[ \t]*\[[^\]\n]+\][^\n]*;", source) is not None
 
 
-def mark_overruns(assembly: str) -> str:
-    """The build is run only after the real one met no trap, so any trap that it meets is a check."""
-    return re.sub(r"\bs_trap 2\b", OVERRUN, assembly)
+def guarded_assembly(compile_with: Callable[[Sequence[str]], str]) -> str:
+    """The second build, in which each check that fails reaches an OVERRUN."""
+
+    def build(on_failure: str) -> str:
+        checks = ("-fsanitize=local-bounds", f"-fsanitize-{on_failure}=local-bounds")
+        return compile_with(["-O3", "-fno-unroll-loops", *(f"-Xclang={flag}" for flag in checks)])
+
+    # Checks that call a handler compile far sooner than checks that trap. But those calls can be
+    # told from the kernel's own only when it has no functions to call.
+    assembly = build("recover")
+    if assembly.count(",@function") == assembly.count("\t.amdhsa_kernel "):
+        return re.sub(r"\bs_swappc_b64 .*", OVERRUN, assembly)
+    # This is run only after the real build met no trap, so any trap that it meets is a check.
+    return re.sub(r"\bs_trap 2\b", OVERRUN, build("trap"))
 
 
 @binds(OVERRUN)

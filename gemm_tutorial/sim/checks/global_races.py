@@ -50,7 +50,7 @@ class GlobalRaces:
         # For each granule: the last write and one not ordered before it, then the same for reads.
         slots = 4 if self.stamps_reads else 2
         self.stamps = np.zeros((slots, memory.writable_bytes >> self.bits), np.int64)
-        self.sites = [i for i in program.instructions if i.unit in ("vmem", "smem")]
+        self.sites = program.memory_instructions
         self.site_of = {i.index: min(site, _LAST_SITE) for site, i in enumerate(self.sites)}
         self.handovers = Handovers(program, grid_waves if can_hand_over(program) else 0)
 

@@ -15,7 +15,7 @@ def is_fence(instruction: Instruction) -> bool:
 
 
 def can_hand_over(program: Program) -> bool:
-    return any(map(is_fence, program.instructions))
+    return any(map(is_fence, program.memory_instructions))
 
 
 class Handovers:
