@@ -20,18 +20,11 @@ def convert(to: np.dtype, a: np.ndarray) -> np.ndarray:
     return a.astype(to)
 
 
-for pair in [
-    "f16_f32",
-    "f32_f64",
-    "f16_i16",
-    "f16_u16",
-    "f32_i32",
-    "f32_u32",
-    "f64_i32",
-    "f64_u32",
-]:
-    for to, source in (pair.split("_"), pair.split("_")[::-1]):
-        lanewise(f"v_cvt_{to}_{source}", TYPES[to], (TYPES[source],), partial(convert, TYPES[to]))
+for real, others in {"f16": "f32 i16 u16", "f32": "f64 i32 u32", "f64": "i32 u32"}.items():
+    for other in others.split():
+        for to, source in ((real, other), (other, real)):
+            meaning = partial(convert, TYPES[to])
+            lanewise(f"v_cvt_{to}_{source}", TYPES[to], (TYPES[source],), meaning)
 lanewise("v_cvt_f32_f16", F32, (F16,), widen)  # the same, but quicker
 lanewise("v_cvt_f32_bf16", F32, (BF16,), lambda a: a.astype(F32))
 lanewise("v_cvt_flr_i32_f32", I32, (F32,), lambda a: convert(I32, np.floor(a)))

@@ -46,7 +46,7 @@ def chips_own_fp8(instruction: Instruction) -> Step:
     name = "fp8" if "fp8" in instruction.opcode else "bf8"
     bind = from_float if instruction.opcode.endswith("f32") else to_float
     fnuz, ocp = bind(instruction, FNUZ[name]), bind(instruction, OCP[name])
-    return lambda waves: (fnuz if waves.machine.chip.arch == "gfx942" else ocp)(waves)
+    return lambda waves: (fnuz if waves.machine.program.module.arch == "gfx942" else ocp)(waves)
 
 
 def to_float(instruction: Instruction, small: np.dtype) -> Step:

@@ -21,6 +21,7 @@ hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t = 0, hipStre
 hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t = 0, hipStream_t = 0);
 
 hipError_t hipFree(void*);
+hipError_t hipHostFree(void*);
 hipError_t hipMemcpy(void* to, const void* from, size_t, hipMemcpyKind);
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t, hipMemcpyKind, hipStream_t = 0);
 hipError_t hipMemset(void*, int, size_t);
@@ -39,11 +40,27 @@ hipError_t hipGetLastError();
 const char* hipGetErrorString(hipError_t);
 }
 template <typename T> hipError_t hipMalloc(T**, size_t);
+template <typename T> hipError_t hipHostMalloc(T**, size_t, unsigned flags = 0);
 template <typename T> hipError_t hipMallocManaged(T**, size_t);
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define hipLaunchKernelGGL(kernel, grid, block, shared_bytes, stream, ...) \
     (kernel)<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__)
 
+// ROCm's hip_runtime.h brings in these parts of the C library.
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX __INT_MAX__
+struct FILE;
+extern FILE *stdout, *stderr;
 int printf(const char*, ...);
+int fprintf(FILE*, const char*, ...);
+int puts(const char*);
+void* malloc(size_t);
+void* calloc(size_t, size_t);
+void free(void*);
 [[noreturn]] void abort();
+[[noreturn]] void exit(int);
+int atoi(const char*);
+int rand();
+void srand(unsigned);
