@@ -14,7 +14,7 @@ from ..errors import ArgumentError, DeviceError
 from ..sim.chips import CHIPS, MI300X, chip_for_arch
 from ..sim.launch import Launch, TensorMap
 from ..sim.occupancy import Resources
-from .gpu.blas import Blas
+from .gpu.blas import Blas, BlasError
 from .gpu.driver import PROGRAM, Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
 
 _STREAM = None
@@ -64,24 +64,25 @@ class Compiler:
             (failed,) = hiprtc.hiprtcCompileProgram(program, len(encoded), encoded)
             if failed:
                 return fetch("ProgramLog").rstrip(b"\0").decode(errors="replace") or failed.name
-            symbol = str(_call(hiprtc.hiprtcGetLoweredName, program, name.encode()))
-            return _describe(fetch("Code"), symbol)
+            _, symbol = hiprtc.hiprtcGetLoweredName(program, name.encode())
+            if not (facts := _metadata(code := fetch("Code")).get(str(symbol))):
+                return f"error: {name} is not a __global__ function with a body."
+            return _describe(code, facts)
         finally:
             _call(hiprtc.hiprtcDestroyProgram, program.createRef())
 
 
-def kernel_metadata(code: bytes, symbol: str) -> dict[str, Any]:
-    """What a code object says of one kernel. LLVM's AMDGPU usage guide lists the keys."""
+def _metadata(code: bytes) -> dict[str, dict[str, Any]]:
+    """By symbol, what a code object says of each kernel. LLVM's AMDGPU guide lists the keys."""
     import msgpack
     from elftools.elf.elffile import ELFFile
 
-    notes = ELFFile(io.BytesIO(code)).get_section_by_name(".note").iter_notes()
-    metadata = msgpack.unpackb(next(note.n_descdata for note in notes if note.n_name == "AMDGPU"))
-    return next(kernel for kernel in metadata["amdhsa.kernels"] if kernel[".name"] == symbol)
+    section: Any = ELFFile(io.BytesIO(code)).get_section_by_name(".note")
+    note = next(note for note in section.iter_notes() if note.n_name == "AMDGPU")
+    return {each[".name"]: each for each in msgpack.unpackb(note.n_descdata)["amdhsa.kernels"]}
 
 
-def _describe(code: bytes, symbol: str) -> Compiled:
-    facts = kernel_metadata(code, symbol)
+def _describe(code: bytes, facts: dict[str, Any]) -> Compiled:
     agprs = facts.get(".agpr_count", 0)
     resources = Resources(
         vgprs=facts[".vgpr_count"] - agprs,  # that count is of both kinds
@@ -94,7 +95,7 @@ def _describe(code: bytes, symbol: str) -> Compiled:
     )
     own = [each for each in facts.get(".args", ()) if "hidden" not in each[".value_kind"]]
     names = tuple(each.get(".name", "").removesuffix(".coerce") or None for each in own)
-    return Compiled(code, symbol, resources, names)
+    return Compiled(code, facts[".name"], resources, names)
 
 
 class Driver:
@@ -126,7 +127,10 @@ class Driver:
         known = chip_for_arch(target)
         chip = known or MI300X
         archs = ", ".join(sorted(each.arch for each in CHIPS.values()))
-        unsupported = f"{model} is {target}, and the course's MFMA kernels need one of {archs}."
+        unsupported = (
+            f"{model} is {target}, and the course's MFMA kernels need one of {archs}, "
+            "so use sim:mi300x."
+        )
         # The table has one product of each family; others have fewer CUs, or are partitions.
         share = facts.multiProcessorCount / chip.compute_units
         speed = share * max(facts.clockRate / 1e6 / chip.peak_ghz, 1)
@@ -151,7 +155,7 @@ class Driver:
         try:
             library = ctypes.CDLL(os.fsdecode(get_library_path("hipblas")))
         except OSError:
-            raise DeviceError("ROCm's libhipblas.so is missing") from None
+            raise BlasError("ROCm's libhipblas.so is missing") from None
         return Blas(
             "hipBLAS",
             library.hipblasCreate,

@@ -15,7 +15,7 @@ from ..errors import ArgumentError, DeviceError
 from ..sim.chips import MAX_THREADS_PER_WORKGROUP, MI300X
 from ..sim.launch import Launch, TensorMap
 from ..sim.occupancy import Resources, round_up
-from .gpu.blas import Blas
+from .gpu.blas import Blas, BlasError
 from .gpu.driver import PROGRAM, Card, Compiled, DriverError, OutOfMemory, Parameters, refusal
 
 _STREAM = 0
@@ -110,7 +110,9 @@ class Driver:
 
         model = _call(cu.cuDeviceGetName, 256, device).partition(b"\0")[0].decode()
         capability = 10 * fact("COMPUTE_CAPABILITY_MAJOR") + fact("COMPUTE_CAPABILITY_MINOR")
-        too_old = f"{model} is sm_{capability}, and the course's kernels need sm_80 or newer."
+        too_old = (
+            f"{model} is sm_{capability}, and the course needs sm_80 or newer, so use sim:mi300x."
+        )
         cycles = fact("MULTIPROCESSOR_COUNT") * fact("CLOCK_RATE") * 1e3
         peak = _TENSOR_FLOPS.get(capability, 0) * cycles / 1e12
         ratios = {"fp16": 1, "bf16": 1, "fp8": 2, "bf8": 2, "int8": 2}
@@ -137,7 +139,7 @@ class Driver:
         try:
             library = ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("cublas").abs_path)
         except (RuntimeError, OSError):
-            raise DeviceError("cuBLAS is missing (pip install nvidia-cublas)") from None
+            raise BlasError("cuBLAS is missing (pip install nvidia-cublas)") from None
         return Blas(
             "cuBLAS",
             library.cublasCreate_v2,

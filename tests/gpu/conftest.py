@@ -2,6 +2,7 @@ import json
 import os
 import queue
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import standin
 from gemm_tutorial import devices
 from gemm_tutorial.devices import gpu
 from gemm_tutorial.devices.gpu import compiler
+from gemm_tutorial.devices.gpu.device import Gpu
 from gemm_tutorial.errors import DeviceError
 
 
@@ -82,7 +84,13 @@ def node(machine, monkeypatch, real_rocm, standin_rocm):
 @pytest.fixture
 def stand_in(node):
     node()
-    return gpu.open_gpu("amd")
+    return _stand_in()
+
+
+@cache
+def _stand_in():
+    """One for all tests, since each new worker has to load the simulator."""
+    return Gpu("amd")
 
 
 @pytest.fixture(

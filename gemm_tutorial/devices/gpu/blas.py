@@ -16,7 +16,11 @@ from ...errors import DeviceError
 DATA_TYPES = {"fp32": 0, "fp16": 2, "int8": 3, "int32": 10, "bf16": 14}
 
 
-class NotSupported(DeviceError):
+class BlasError(DeviceError):
+    pass
+
+
+class NotSupported(BlasError):
     """The library has no kernel for this problem."""
 
 
@@ -57,5 +61,5 @@ class Blas:
 
     def _check(self, status: int) -> None:
         if status:
-            kind = NotSupported if status == self.not_supported else DeviceError
-            raise kind(f"{self.name} failed with status {status}.")
+            kind = NotSupported if status == self.not_supported else BlasError
+            raise kind(f"{self.name} failed with status {status}")

@@ -14,7 +14,7 @@ from ...sim.launch import Buffer, Launch
 from ...sim.timing.result import Timing
 from ..base import Binary, Source
 from . import compiler, locks, open_gpu
-from .blas import DATA_TYPES
+from .blas import DATA_TYPES, BlasError
 from .driver import Card, Vendor
 from .session import Session
 from .worker import Worker, WorkerDied
@@ -55,9 +55,12 @@ class Gpu:
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        """What is missing from an installation that otherwise works."""
-        missing = self.worker.call("missing_blas")
-        return (f"{missing}, so results stand beside the peak alone.",) if missing else ()
+        """What is missing from an installation that otherwise works: only ever its BLAS."""
+        try:
+            self.worker.call("load_blas")
+        except (BlasError, WorkerDied) as error:
+            return _without_blas(error)
+        return ()
 
     def peak_tflops(self, dtype: str) -> float | None:
         return self.card.peak_tflops.get(dtype)
@@ -88,7 +91,7 @@ class Gpu:
         return Timing(seconds, predicted=False, device=self.model, spread=spread)
 
     def time_vendor(self, m: int, n: int, k: int, dtype: str, layout: str) -> Timing | None:
-        if dtype not in DATA_TYPES or not m * n * k:
+        if dtype not in DATA_TYPES or not m * n * k or self.notes:
             return None
         inputs, output = numpy_dtype(dtype), numpy_dtype(output_of(dtype))
         c = Buffer("C", m * n * output.itemsize, output)
@@ -96,9 +99,15 @@ class Gpu:
         matrices = (a, replace(a, name="B", nbytes=k * n * inputs.itemsize), c)
         self._require_room(matrices)
         problem = {"m": m, "n": n, "k": k, "dtype": dtype, "layout": layout}
-        measured = self._call(
-            "the vendor's GEMM", "time_vendor", matrices, problem, _hang_seconds()
-        )
+        try:
+            measured = self.worker.call(
+                "time_vendor", self.card, matrices, problem, _hang_seconds()
+            )
+        except (BlasError, WorkerDied, KernelFault) as error:
+            # rocBLAS aborts, for one, when it was installed without this chip's kernels.
+            self.notes = _without_blas(f"The vendor's GEMM does not work ({error})")
+            print(*self.notes)
+            return None
         return measured and Timing(measured[0], False, self.model, spread=measured[1])
 
     def _require_room(self, buffers: tuple[Buffer, ...]) -> None:
@@ -125,8 +134,9 @@ class Gpu:
         raise KernelFault(
             "hang" if hang else "gpu_fault",
             f"{what} Your arrays are as they were, and the next launch will work.\n"
-            "A GPU cannot say which line is at fault, but the simulator can: run the kernel at a "
-            f'small size with device="sim:{self.chip.name.lower()}", or give it to gt.check.',
+            "A GPU cannot say which line is at fault, but the simulator can: call .profile in "
+            "place of .launch, give the kernel to gt.check, or compile it with "
+            f'device="sim:{self.chip.name.lower()}".',
         )
 
 
@@ -141,6 +151,10 @@ def _usable(vendor: Vendor, cards: list[Card], index: int | None) -> list[Card]:
     if usable := [card for card in cards if not card.unsupported]:
         return usable
     raise DeviceError(cards[0].unsupported)
+
+
+def _without_blas(why: object) -> tuple[str]:
+    return (f"{why}, so results stand beside the peak alone.",)
 
 
 def _code(binary: Binary) -> tuple[bytes, str]:

@@ -8,6 +8,7 @@ import itertools
 import os
 import re
 import signal
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -56,14 +57,11 @@ def _open(card: Card, purpose: str) -> IO[bytes]:
     folder = Path(os.environ.get("GEMM_TUTORIAL_LOCK_DIR") or "/tmp")
     path = folder / f"gemm-tutorial-{re.sub(r'[^0-9a-z]', '-', card.bus_id.lower())}.{purpose}"
     try:
-        # Create and open in two steps: Linux refuses O_CREAT on another user's file in /tmp.
-        # Reading is all that flock needs, and the umask must not take that from the others.
-        umask = os.umask(0o022)
-        try:
-            with suppress(FileExistsError):
-                os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o444))
-        finally:
-            os.umask(umask)
+        if not path.exists():
+            # Readable by all from its first moment, whatever our umask: flock needs no more.
+            with tempfile.NamedTemporaryFile(dir=folder) as new, suppress(FileExistsError):
+                os.chmod(new.name, 0o444)
+                os.link(new.name, path)
         return open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb")
     except OSError as error:
         raise DeviceError(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import DeviceError, KernelFault
+from ...errors import KernelFault
 from ...sim.launch import Buffer, Launch
 from . import locks, stopwatch
 from .blas import NotSupported
@@ -32,13 +32,8 @@ class Session:
         """The cards, and the driver's version. Claims none of them."""
         return self._driver.cards(), self._driver.version()
 
-    def missing_blas(self) -> str:
-        """Why there is no vendor library, or nothing if there is one."""
-        try:
-            self._blas = self._blas or self._driver.blas()
-        except DeviceError as error:
-            return str(error)
-        return ""
+    def load_blas(self) -> None:
+        self._blas = self._blas or self._driver.blas()
 
     def ask(self, card: Card, question: str, code: Code, *arguments: int) -> int:
         """One of the driver's occupancy queries."""
@@ -73,8 +68,7 @@ class Session:
             gemms[0]()  # before any deadline: the library can take many seconds to load its kernels
             return list(gemms)
 
-        if self.missing_blas():
-            return None
+        self.load_blas()
         try:
             return self._measure(card, Launch((1, 1, 1), (1, 1, 1), (), matrices), launchers, limit)
         except NotSupported:
@@ -122,9 +116,9 @@ class Session:
                 raise
 
     @contextmanager
-    def _watched(self, limit: float, launches: int = 1) -> Iterator[None]:
+    def _watched(self, limit: float, expected: float = 0) -> Iterator[None]:
         """Wait for the kernels that the block queues. A fault can surface in any later call."""
-        with deadline(limit * launches):
+        with deadline(limit + 2 * expected):
             try:
                 yield
                 self._driver.synchronize()

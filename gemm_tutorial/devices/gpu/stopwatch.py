@@ -33,10 +33,13 @@ def measure(
     card: Card,
     launchers: Sequence[Callable[[], object]],
     reset: Callable[[], None],
-    watched: Callable[[int], AbstractContextManager[None]],
+    watched: Callable[[float], AbstractContextManager[None]],
     cleanup: ExitStack,
 ) -> tuple[float, float]:
-    """The median seconds of a launch, and half the interquartile range as a share of that."""
+    """The median seconds of a launch, and half the interquartile range as a share of that.
+
+    `watched(seconds)` waits for the work that its block queues, which should take that long.
+    """
     scratch_bytes = max(2 * card.cache_bytes, 2**28)
     scratch = allocate(driver, scratch_bytes, "clearing the caches", cleanup)
     events = []
@@ -44,9 +47,9 @@ def measure(
         events.append(driver.create_event())
         cleanup.callback(driver.destroy_event, events[-1])
 
-    def batch(size: int, clears: int) -> list[float]:
+    def batch(size: int, clears: int, seconds_each: float = 0) -> list[float]:
         reset()
-        with watched(size):
+        with watched(size * seconds_each):
             for _ in range(clears):
                 driver.clear(scratch, scratch_bytes)
             driver.record(events[0])
@@ -64,10 +67,12 @@ def measure(
         return range(min(round(seconds / (size * estimate)), _MOST_BATCHES))
 
     for _ in batches(_WARM_UP_SECONDS):
-        batch(size, clears)
+        batch(size, clears, estimate)
     # A batch's first launch also writes back what the clearing left in the cache, so drop it.
     samples = [
-        seconds for _ in batches(_MEASURE_SECONDS) or [0] for seconds in batch(size, clears)[1:]
+        seconds
+        for _ in batches(_MEASURE_SECONDS) or [0]
+        for seconds in batch(size, clears, estimate)[1:]
     ]
     low, median, high = np.percentile(samples, [25, 50, 75])
     return float(median), float((high - low) / 2 / max(median, 1e-9))
