@@ -4,7 +4,7 @@ docs/simulator.md lists the sources.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 LANES = 64
 SIMDS_PER_CU = 4
@@ -33,7 +33,7 @@ _CROSSED_EIGHTS = _quads((0, 20), (4, 16), (8, 28), (12, 24))
 _CROSSED_SIXTEENS = _quads((0, 12, 20, 24), (4, 8, 16, 28))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Banking:
     """LDS serves one group of lanes at a time, and one dword per bank per cycle."""
 
@@ -59,6 +59,22 @@ _READS_64_BANKS = {
 
 
 @dataclass(frozen=True)
+class Speeds:
+    """What the timing model needs beyond the data sheet. docs/accuracy.md gives each source."""
+
+    # The clock at the power limit, by input type, with every matrix core busy on 16x16 MFMAs.
+    loaded_ghz: Mapping[str, float]
+    l1_cycles: int  # from a load's issue to its data, on an idle chip
+    l2_cycles: int
+    # What a miss in L2 adds. That part of the chip has its own clock, so these are not in cycles.
+    infinity_cache_seconds: float
+    hbm_seconds: float
+    l2_bytes_per_cycle: float  # sustained, for one XCD
+    infinity_cache_bytes_per_second: float  # sustained
+    hbm_bytes_per_second: float  # sustained
+
+
+@dataclass(frozen=True)
 class Chip:
     name: str
     arch: str
@@ -78,6 +94,7 @@ class Chip:
     # By input type, the K of each 16x16 MFMA and its cycles on one matrix core. The 32x32
     # instruction beside it has half the K and takes twice the cycles.
     mfma_cycles_by_k: Mapping[str, Mapping[int, int]]
+    speeds: Speeds
 
     def banking(self, bytes_per_lane: int, write: bool) -> Banking:
         return (self.lds_writes if write else self.lds_reads)[max(bytes_per_lane, 4)]
@@ -142,6 +159,16 @@ MI250X = Chip(
     lds_reads=_READS_32_BANKS,
     lds_writes=_WRITES,
     mfma_cycles_by_k=_CDNA2_MFMA,
+    speeds=Speeds(
+        loaded_ghz={"fp16": 1.3},
+        l1_cycles=128,
+        l2_cycles=250,
+        infinity_cache_seconds=228e-9,  # it has none: these two are HBM's
+        infinity_cache_bytes_per_second=1.37e12,
+        hbm_seconds=228e-9,
+        hbm_bytes_per_second=1.37e12,
+        l2_bytes_per_cycle=2824,
+    ),
 )
 MI300X = Chip(
     name="MI300X",
@@ -160,6 +187,16 @@ MI300X = Chip(
     lds_reads=_READS_32_BANKS,
     lds_writes=_WRITES,
     mfma_cycles_by_k=_CDNA3_MFMA | {"xf32": {8: 16}},
+    speeds=Speeds(
+        loaded_ghz={"fp16": 1.115, "bf16": 1.207, "fp8": 1.230},
+        l1_cycles=120,
+        l2_cycles=214,
+        infinity_cache_seconds=115e-9,
+        infinity_cache_bytes_per_second=5.5e12,
+        hbm_seconds=318e-9,
+        hbm_bytes_per_second=4.2e12,
+        l2_bytes_per_cycle=1607,
+    ),
 )
 MI355X = Chip(
     name="MI355X",
@@ -178,6 +215,12 @@ MI355X = Chip(
     lds_reads=_READS_64_BANKS,
     lds_writes=_WRITES,
     mfma_cycles_by_k=_CDNA4_MFMA,
+    speeds=replace(
+        MI300X.speeds,
+        loaded_ghz={t: ghz * 1.45 for t, ghz in MI300X.speeds.loaded_ghz.items()},
+        infinity_cache_bytes_per_second=6.3e12,
+        hbm_bytes_per_second=6.3e12,
+    ),
 )
 
 CHIPS = {chip.name.lower(): chip for chip in (MI300X, MI355X, MI250X)}

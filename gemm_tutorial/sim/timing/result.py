@@ -64,7 +64,9 @@ class Placement:
 class Roofline:
     flops: float  # of the instructions that ran, so padding counts
     peak_flops_per_second: float  # of the instructions used, at the peak clock
-    bytes: dict[str, float]  # asked of "L1", "L2", "Infinity Cache" (if there is one) and "HBM"
+    # Asked of "L1", "L2", "Infinity Cache" (if there is one) and "HBM". For L1 it is what the same
+    # cycles would have moved if coalesced, so scattered loads count for much more than their size.
+    bytes: dict[str, float]
     bytes_per_second: dict[str, float]  # the most that each of those can deliver
 
     def intensity(self, level: str = "HBM") -> float:
