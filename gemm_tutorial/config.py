@@ -89,6 +89,8 @@ class GemmConfig:
             return "direct_to_lds needs the LDS layout plain or xor: a wave's bytes land unbroken."
         if self.load_bytes < 16:
             return "direct_to_lds needs rows of A and B that start and end on 16-byte boundaries."
+        if self.wide_offsets:
+            return "direct_to_lds has 32-bit offsets, so a tile's rows must span less than 2 GiB."
         if any(rows * self.tile[2] * self.input_bytes % (16 * LANES) for rows in self.tile[:2]):
             return f"direct_to_lds needs tiles of A and B in whole waves of {16 * LANES} bytes."
         return None

@@ -109,7 +109,7 @@ def _largest_area(target: str, problems: Sequence[Operands]) -> int:
 
 def _probe(problems: Sequence[Operands]) -> GemmConfig:
     first: Any = problems[0] if problems else Operands(0, 0, 0)
-    return fitted(GemmConfig(dtype=first.dtype, layout=first.layout), problems)
+    return fitted(GemmConfig((256, 256, 128), dtype=first.dtype, layout=first.layout), problems)
 
 
 def _instance(
@@ -122,6 +122,7 @@ def _instance(
     if probe.dtype in ("fp8", "bf8") and target == "gfx950":
         warp_k = 128
     direct = target not in ("gfx90a", "gfx942") and probe.layout == "rcr" and probe.load_bytes == 16
+    direct = direct and not probe.wide_offsets
     lds_buffers = traits.get("lds_buffers", 2 if direct else 1)
     if target != "gfx950" and lds_buffers * (tile_m + tile_n) * 128 > 2**16:
         tile_k //= 2

@@ -59,10 +59,9 @@ template <class T, int Rows, int BK, int Threads, class View> struct Transposing
             held[Pass][I - Width] = next.template load<Width>({I - Width, k, row});
         } else if (!spare) {
             using Element = Bits<sizeof(T)>;
-            Array<Element, Depth> column;
-#pragma unroll
-            for (int d = 0; d < Depth; ++d)
-                column[d] = bits_as<Array<Element, Width>>(held[Pass][d])[I];
+            Vector<Element, Depth> column;
+            unrolled<Depth>(
+                [&](int d) { column[d] = bits_as<Vector<Element, Width>>(held[Pass][d])[I]; });
             tile.store(row + I, k, column);
         }
     }

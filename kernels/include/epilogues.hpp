@@ -27,9 +27,8 @@ template <class Config> struct DefaultEpilogue {
     __device__ static void start(int, const Wave&, Lds&) {}
     __device__ static Array<Sum, Width> sums(int pass, int run, const Wave& wave, const Lds&) {
         Array<Sum, Width> values;
-#pragma unroll
-        for (int i = 0; i < Width; ++i)
-            values[i] = wave.sums[pass][run / RunsPerMfma][run % RunsPerMfma * Width + i];
+        const auto& of_mfma = wave.sums[pass][run / RunsPerMfma];
+        unrolled<Width>([&](int i) { values[i] = of_mfma[run % RunsPerMfma * Width + i]; });
         return values;
     }
 };
@@ -67,17 +66,17 @@ template <class Config> struct CshuffleEpilogue {
     __device__ __forceinline__ static void start(int pass, const Wave& wave, Lds& lds) {
         if (pass == 0) lds_barrier();  // the main loop's last reads come before LDS is reused
         else wave_barrier();           // and the last pass's: each wave has its own part of LDS
-#pragma unroll
-        for (int j = 0; j < Mfmas; ++j) {
-            const auto& sums = wave.sums[pass / PassesAcross][pass % PassesAcross * Mfmas + j];
-#pragma unroll
-            for (int i = 0; i < Mfma::Outputs; i += Mfma::Run) {
-                using Run = Bits<Mfma::Run * sizeof(Sum)>;
-                Sum& first = lds.of_wave[threadIdx.x / 64][Mfma::row(i)][j * Mfma::N + Mfma::col(i)];
-                reinterpret_cast<Run&>(first) =
-                    bits_as<Array<Run, Mfma::Outputs / Mfma::Run>>(sums)[i / Mfma::Run];
-            }
-        }
+        using Held = DefaultEpilogue<Config>;  // the sums as the lanes hold them now
+        constexpr int HeldRuns = Mfmas * Held::RunsPerMfma;
+        unrolled<HeldRuns>([&](int run) {
+            const int i = run % Held::RunsPerMfma * Held::Width;
+            const int col = run / Held::RunsPerMfma * Mfma::N + Mfma::col(i);
+            const auto values =
+                Held::sums(pass / PassesAcross, pass % PassesAcross * HeldRuns + run, wave, {});
+            using Run = Bits<sizeof(values)>;
+            reinterpret_cast<Run&>(lds.of_wave[threadIdx.x / 64][Mfma::row(i)][col]) =
+                bits_as<Run>(values);
+        });
         wave_barrier();  // lanes read what other lanes wrote
     }
 
@@ -114,36 +113,34 @@ __device__ __forceinline__ void epilogue(const WorkItem<Config>& work, const Wav
     };
     const View e = view_of(problem.e, problem.lde);
     Array<View, DCount> d_views;
-    unrolled<DCount>([&](auto d) { d_views[d] = view_of(problem.d[d], problem.ldd[d]); });
+    unrolled<DCount>([&](int d) { d_views[d] = view_of(problem.d[d], problem.ldd[d]); });
 
     // Each pass loads the Ds of the next, so that they arrive while it works.
     Array<typename View::template Run<Width>, DCount> ds[2][Deal::Runs];
-    const auto load_ds = [&](auto pass) {
-#pragma unroll
-        for (int i = 0; i < Deal::Runs * DCount; ++i) {
+    const auto load_ds = [&](int pass) {
+        unrolled<Deal::Runs * DCount>([&](int i) {
             const int run = i % Deal::Runs, d = i / Deal::Runs;
             ds[pass % 2][run][d] = d_views[d].template load<Width>(Deal::place(pass, run));
-        }
+        });
+    };
+    const auto store = [&](int pass, int run) {
+        const Array<Sum, Width> sums = Deal::sums(pass, run, wave, lds);
+        Array<Out, Width> results;
+        unrolled<Width>([&](int i) {
+            Sum d_values[MostDs] = {};
+            unrolled<DCount>([&](int d) {
+                d_values[d] = Sum(bits_as<Array<Out, Width>>(ds[pass % 2][run][d])[i]);
+            });
+            results[i] = Out(apply<typename Config::Op>(sums[i], d_values));
+        });
+        if (Deal::has_run(run)) e.store(Deal::place(pass, run), results);
     };
 
-    load_ds(Constant<0>{});
-    unrolled<Deal::Passes>([&](auto pass) {
-        if constexpr (pass + 1 < Deal::Passes) load_ds(Constant<pass + 1>{});
+    load_ds(0);
+    unrolled<Deal::Passes>([&](int pass) {
+        if (pass + 1 < Deal::Passes) load_ds(pass + 1);
         keep_order();
         Deal::start(pass, wave, lds);
-#pragma unroll
-        for (int run = 0; run < Deal::Runs; ++run) {
-            const Array<Sum, Width> sums = Deal::sums(pass, run, wave, lds);
-            Array<Out, Width> results;
-#pragma unroll
-            for (int i = 0; i < Width; ++i) {
-                Sum d_values[MostDs] = {};
-#pragma unroll
-                for (int d = 0; d < DCount; ++d)
-                    d_values[d] = Sum(bits_as<Array<Out, Width>>(ds[pass % 2][run][d])[i]);
-                results[i] = Out(apply<typename Config::Op>(sums[i], d_values));
-            }
-            if (Deal::has_run(run)) e.store(Deal::place(pass, run), results);
-        }
+        unrolled<Deal::Runs>([&](int run) { store(pass, run); });
     });
 }

@@ -24,10 +24,9 @@ template <class Config> struct SplitK {
             Sums* tile = reinterpret_cast<Sums*>(partials + item * Config::BM * Config::BN);
             return tile[i * Threads<Config> + threadIdx.x];
         };
+        const auto own = [&](int i) -> Sums& { return wave.sums[i / Wave::TN][i % Wave::TN]; };
 
-#pragma unroll
-        for (int i = 0; i < Wave::TM * Wave::TN; ++i)
-            partial(work.slice, i) = wave.sums[i / Wave::TN][i % Wave::TN];
+        unrolled<Wave::TM * Wave::TN>([&](int i) { partial(work.slice, i) = own(i); });
         __threadfence();  // those stores reach the whole chip
         __syncthreads();  // and every thread's do, before we say that they have
         if (threadIdx.x == 0) {
@@ -42,13 +41,10 @@ template <class Config> struct SplitK {
         wave.clear();
 #pragma unroll 1
         for (int slice = 0; slice < Config::SplitK; ++slice) {
-#pragma unroll
-            for (int i = 0; i < Wave::TM * Wave::TN; ++i) {
+            unrolled<Wave::TM * Wave::TN>([&](int i) {
                 const Sums theirs = partial(slice, i);
-#pragma unroll
-                for (int e = 0; e < Wave::Mfma::Outputs; ++e)
-                    wave.sums[i / Wave::TN][i % Wave::TN][e] += theirs[e];
-            }
+                unrolled<Wave::Mfma::Outputs>([&](int e) { own(i)[e] += theirs[e]; });
+            });
         }
         return true;
     }

@@ -45,17 +45,16 @@ public:
 
     template <int Count> __device__ Run<Count> load(Place at) const {
         Run<Count> run;
-#pragma unroll
-        for (int i = 0; i < Pieces<Count>; ++i)
+        unrolled<Pieces<Count>>([&](int i) {
             run[i] = window.template load<PieceBytes<Count>>(offset(at, i * Count / Pieces<Count>));
+        });
         return run;
     }
 
     template <int Count> __device__ void store(Place at, const Array<T, Count>& values) const {
         const auto run = bits_as<Run<Count>>(values);
-#pragma unroll
-        for (int i = 0; i < Pieces<Count>; ++i)
-            window.store(offset(at, i * Count / Pieces<Count>), run[i]);
+        unrolled<Pieces<Count>>(
+            [&](int i) { window.store(offset(at, i * Count / Pieces<Count>), run[i]); });
     }
 
     __device__ void copy_to_lds(Place at, void* lds) const { window.copy_to_lds(offset(at, 0), lds); }

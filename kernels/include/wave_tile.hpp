@@ -33,7 +33,7 @@ template <class Config> struct WaveTile {
 
     __device__ WaveTile() { clear(); }
     __device__ void clear() {
-        unrolled<TM * TN>([&](auto i) { sums[i / TN][i % TN] = typename Mfma::C{}; });
+        unrolled<TM * TN>([&](int i) { sums[i / TN][i % TN] = typename Mfma::C{}; });
     }
 
     // Where the wave's share starts in the workgroup's tile.
@@ -60,15 +60,14 @@ template <class Config> struct WaveTile {
 
     // A step expects its first part in set 0, and an odd number of parts leaves that in set 1.
     __device__ __forceinline__ void next_step() {
-#pragma unroll
-        for (int i = 0; i < PartSlices; ++i) fragments[0][i] = fragments[Parts % 2][i];
+        unrolled<Parts % 2 * PartSlices>([&](int i) { fragments[0][i] = fragments[1][i]; });
     }
 
     template <int First, int Last> __device__ __forceinline__ void multiply() {
-        unrolled<Last - First, First>([&](auto index) {
-            constexpr int J = index % TN, I = index / TN % TM, K = index / (TM * TN);
-            const Slice& from = fragments[K / PartSlices % 2][K % PartSlices];
-            Mfma::multiply(from.a[I], from.b[J], sums[I][J]);
+        unrolled<Last - First, First>([&](int index) {
+            const int j = index % TN, i = index / TN % TM, k = index / (TM * TN);
+            const Slice& from = fragments[k / PartSlices % 2][k % PartSlices];
+            Mfma::multiply(from.a[i], from.b[j], sums[i][j]);
         });
     }
 

@@ -11,11 +11,10 @@ __device__ Bits<Bytes> load_fragment(const LdsTile& tile, unsigned row, unsigned
     const unsigned lane = threadIdx.x % 64;
     const unsigned lane_k = lane / Rows * (ReadBytes / sizeof(T)) % K;
     Array<Bits<ReadBytes>, Reads> parts;
-#pragma unroll
-    for (int i = 0; i < Reads; ++i) {
+    unrolled<Reads>([&](int i) {
         const T* first = tile.at(row + lane % Rows, k + i * (K / Reads) + lane_k);
         parts[i] = *reinterpret_cast<const Bits<ReadBytes>*>(first);
-    }
+    });
     return bits_as<Bits<Bytes>>(parts);
 }
 
@@ -45,9 +44,8 @@ template <class T, int MmaM, int MmaN, int MmaK> struct Mma {
         using Parts = Array<Bits<PartBytes>, Instructions>;
         // B goes first, which transposes the result. A lane then gets four neighbouring columns
         // instead of four rows, and can store them at once.
-#pragma unroll
-        for (int i = 0; i < Instructions; ++i)
-            c = mfma(T{}, bits_as<Parts>(b)[i], bits_as<Parts>(a)[i], c);
+        const Parts x = bits_as<Parts>(b), y = bits_as<Parts>(a);
+        unrolled<Instructions>([&](int i) { c = mfma(T{}, x[i], y[i], c); });
     }
 
     __device__ static int row(int) { return threadIdx.x % M; }
