@@ -129,6 +129,17 @@ def test_atomics_raise_no_alarm_until_a_plain_read_meets_them(fault_of, device):
     assert (fault.kind, fault.line, fault.other_line) == ("race", 9, 6)
 
 
+def test_every_lane_gets_its_own_ticket_from_a_crowded_atomic():
+    source = """__global__ void k(int* next, const int* queue, int* ticket) {
+        const int i = blockIdx.x * 256 + threadIdx.x; ticket[i] = atomicAdd(&next[queue[i]], 1); }"""
+    queue = np.random.default_rng(0).geometric(0.3, 1024).astype("i4")
+    counts, ticket = np.zeros(queue.max() + 1, "i4"), np.zeros(1024, "i4")
+    gt.compile(source).launch(4, 256, counts, queue, ticket)
+    for number, count in enumerate(counts):
+        assert sorted(ticket[queue == number]) == list(range(count))
+    assert counts.sum() == 1024
+
+
 LAST_ONE_SUMS = """\
 __global__ void last_one_sums(int* partial, int* arrived, int* total) {
     __shared__ bool last;

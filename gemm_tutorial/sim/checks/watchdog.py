@@ -1,10 +1,12 @@
 """Tells a kernel that will never end from one that is only long, and refuses one that is too long.
 
 It goes by counted work, not by the clock, so a verdict is the same on every machine. The unit is
-about a microsecond of simulation.
+about a microsecond of simulation. Some instructions cost far more than their count, so processor
+time is a backstop.
 """
 
 import os
+import time
 from collections.abc import Callable
 
 from ...errors import ArgumentError
@@ -14,6 +16,7 @@ from ..instruction import Instruction
 SECOND = 1_000_000
 PATIENCE = "GEMM_TUTORIAL_PATIENCE"  # an environment variable that multiplies both limits
 IDLE_LIMIT = 7 * SECOND
+IDLE_LIMIT_CPU_SECONDS = 13
 LAUNCH_LIMIT = 30 * 60 * SECOND
 REPORT_EVERY = SECOND // 20
 
@@ -42,6 +45,7 @@ class Watchdog:
         self.idle_limit, self.launch_limit = IDLE_LIMIT * patience, LAUNCH_LIMIT * patience
         self.batches, self.batches_started, self.report = batches, 0, report
         self.work = self.work_at_progress = self.work_at_report = 0.0
+        self.cpu_at_progress = time.thread_time()
         self.highest: dict[int, int] = {}
 
     def start_batch(self) -> None:
@@ -61,6 +65,9 @@ class Watchdog:
 
     def spend(self, work: float) -> float:
         """Returns the work done since the last progress."""
+        if self.work == self.work_at_progress:
+            self.cpu_at_progress = time.thread_time()
+        idle_cpu = (time.thread_time() - self.cpu_at_progress) / IDLE_LIMIT_CPU_SECONDS
         self.work += work
         if self.work - self.work_at_report > REPORT_EVERY:
             self.work_at_report = self.work
@@ -71,4 +78,4 @@ class Watchdog:
                     "minutes, perhaps far longer. Check results at a small size, and use `time` "
                     "or `gt.benchmark` at this one: they predict from a few workgroups."
                 )
-        return self.work - self.work_at_progress
+        return max(self.work - self.work_at_progress, idle_cpu * IDLE_LIMIT)

@@ -11,6 +11,7 @@ from ..waves import Waves
 
 READ, WRITE, ATOMIC = 0, 1, 2
 VERBS = ("reads", "writes", "atomically updates")
+CROWD = 32  # lanes of one atomic instruction that want the same place
 NOWHERE = -1  # the offset of a lane that touches no memory: it loads zero and stores nothing
 
 
@@ -58,6 +59,14 @@ class Space(ABC):
         flat = [np.broadcast_to(operand, offsets.shape).ravel() for operand in operands]
         seen = np.zeros(places.size, dtype)
         waiting = np.flatnonzero(places >= 0)
+        if isinstance(operation, np.ufunc):  # a running total serves a crowded place in one go
+            wanted, counts = np.unique(places[waiting], return_counts=True)
+            crowded = wanted[counts > CROWD]
+            for place in crowded:
+                lanes = np.flatnonzero(places == place)
+                totals = operation.accumulate(np.append(cells[place], flat[0][lanes]), dtype=dtype)
+                seen[lanes], cells[place] = totals[:-1], totals[-1]
+            waiting = waiting[~np.isin(places[waiting], crowded)]
         while waiting.size:
             old = seen[waiting] = cells[places[waiting]]
             new = operation(old, *(operand[waiting] for operand in flat))
