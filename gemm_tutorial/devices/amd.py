@@ -20,7 +20,7 @@ from .gpu.driver import PROGRAM, Card, Compiled, DriverError, OutOfMemory, Param
 _STREAM = None
 _OLDEST = (6, 3)
 _EVENT_DISABLE_SYSTEM_FENCE = 0x20000000  # a macro, which hip-python lacks
-# ROCm 6 answers more threads than __launch_bounds__ allows with hipErrorLaunchFailure.
+# HIP answers more threads than __launch_bounds__ allows with hipErrorLaunchFailure.
 _REFUSALS = ("InvalidValue", "InvalidConfiguration", "LaunchOutOfResources", "LaunchFailure")
 _HOPPER_ONLY = "Tensor maps and clusters exist only on NVIDIA's Hopper and later GPUs."
 

@@ -58,6 +58,8 @@ class Compiler:
             if failed:
                 return log or failed.name
             symbol = _call(nvrtc.nvrtcGetLoweredName, program, name.encode()).decode()
+            if f"Function properties for {symbol}\n" not in log:
+                return f"error: {name} is not a __global__ function with a body."
             ptx = fetch("PTX").decode(errors="replace")
             return Compiled(fetch("CUBIN"), symbol, _resources(symbol, log, ptx))
         finally:

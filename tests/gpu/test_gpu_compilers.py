@@ -64,9 +64,11 @@ class TestEitherCompiler:
             #include <hip/hip_runtime.h>
             #include <hip/hip_fp16.h>
             #include <hip/hip_bf16.h>
+            #include <cstddef>
+            #include <cstdint>
             namespace mine {
             template <class T, int Count>
-            __global__ void __launch_bounds__(128) mix(const half* in, T* out, uint16_t at) {
+            __global__ void __launch_bounds__(128) mix(const half* in, T* out, std::uint16_t at) {
                 __shared__ float lds[Count];
                 lds[threadIdx.x] = __half2float(in[threadIdx.x]) * SCALE;
                 __syncthreads();

@@ -22,8 +22,9 @@ from ..diagnostics import compile_error
 from .driver import Compiled, Compiler, Vendor, backend
 from .worker import Worker, WorkerDied
 
-# What stands in for ROCm's headers, which neither compiler can count on finding.
-_HEADERS = {"amd": Path(__file__).with_name("hiprtc"), "nvidia": INCLUDE / "port" / "nvidia"}
+# What stands in for ROCm's headers and the standard library, which neither compiler has.
+_STANDARD = Path(__file__).with_name("include")
+_HEADERS = {"amd": _STANDARD / "hiprtc", "nvidia": INCLUDE / "port" / "nvidia"}
 _idle: dict[Vendor, queue.LifoQueue[Worker]] = defaultdict(queue.LifoQueue)
 
 
@@ -32,7 +33,7 @@ def compile_for(vendor: Vendor, source: Source, target: str) -> Binary:
     name = signature.kernel_name(source)
     # As clang does for the simulator, and hiprtc by itself: the basics need no #include.
     text = "#include <hip/hip_runtime.h>\n" + signature.with_probe(source)
-    folders = [*source.include_dirs, INCLUDE, _HEADERS[vendor]]
+    folders = [*source.include_dirs, INCLUDE, _HEADERS[vendor], _STANDARD]
     defines = [f"-D{macro}={value}" for macro, value in source.defines.items()]
 
     def build() -> bytes:

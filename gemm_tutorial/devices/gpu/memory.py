@@ -115,6 +115,7 @@ def _is_small(buffer: Buffer) -> bool:
 def _random_bytes(dtype: np.dtype) -> np.ndarray:
     """Never zeros: they draw less power, so the clock stays higher than real data allows."""
     random = np.random.default_rng(0)
+    values: np.ndarray
     if dtype.kind in "iu":
         values = random.integers(-128, 128, _RANDOM_ELEMENTS)
     else:

@@ -13,12 +13,12 @@ typedef long long int64_t;
 typedef unsigned long long uint64_t;
 typedef __INTPTR_TYPE__ intptr_t;
 typedef __UINTPTR_TYPE__ uintptr_t;
-namespace std {
-using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::size_t;
-using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t;
-}  // namespace std
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
 #ifndef INFINITY
 #define INFINITY __builtin_inff()
 #define NAN __builtin_nanf("")
+#endif
+#ifndef assert
+#define assert(condition) ((condition) ? void() : __builtin_trap())
 #endif

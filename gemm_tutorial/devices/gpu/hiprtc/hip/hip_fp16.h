@@ -1,1 +1,0 @@
-// Built into hiprtc, or declared in hip/hip_runtime.h.

@@ -1,0 +1,1 @@
+// Built into hiprtc, in releases after ROCm 6.3.

@@ -1,0 +1,1 @@
+// The types are declared by hip/hip_runtime.h, which every kernel gets.
