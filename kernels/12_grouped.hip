@@ -11,6 +11,7 @@ void grouped(const Group<InputOf<Config>>* __restrict__ groups, int group_count,
              SumOf<Config>* partials, unsigned* arrivals) {
     Lds<Config>& lds = workgroup_memory<Lds<Config>>();
     const SplitK<Config> split_k{partials, arrivals};
+    groups = unchanging(groups);
 
     const int item = blockIdx.x;
     const auto& group = groups[find_group(groups, group_count, item)];

@@ -11,6 +11,7 @@ void persistent_grouped(const Group<InputOf<Config>>* __restrict__ groups, int g
                         SumOf<Config>* partials, unsigned* arrivals) {
     Lds<Config>& lds = workgroup_memory<Lds<Config>>();
     const SplitK<Config> split_k{partials, arrivals};
+    groups = unchanging(groups);
 
     const auto tiles_in = [](const auto& group) { return WorkItem<Config>::count(group); };
     GroupCursor cursor;

@@ -10,6 +10,7 @@
 //   keep_order()               the compiler moves no instruction past this point
 //   set_priority<P>()          of the waves that are ready, the highest priority issues first
 //   wave_index()               threadIdx.x / 64, known to be the same in every lane
+//   unchanging(pointer)        promises that nothing writes there while the kernel runs
 //   workgroup_memory<T>()      the kernel's LDS
 #pragma once
 

@@ -55,12 +55,16 @@ struct Window {
     }
 };
 
+// No memory access moves across this, though it is no instruction. A C++ fence is not enough:
+// clang 22 will sink an LDS read past one, and past the barrier too, to be nearer to its use.
+__device__ inline void compiler_fence() { asm volatile("" : : : "memory"); }
+
 // s_waitcnt: until no more than this many global and LDS accesses are under way. Each kind
 // finishes in order. The largest counts, 63 and 15, mean "do not wait".
 template <int Global, int Lds> __device__ void wait_counts() {
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);  // binds only the compiler
+    compiler_fence();
     __builtin_amdgcn_s_waitcnt(Global / 16 << 14 | Lds << 8 | 7 << 4 | Global % 16);
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    compiler_fence();
 }
 
 template <int Tiles, int CopiesPerTile> __device__ void wait_for_copies() {
@@ -70,20 +74,23 @@ template <int Tiles, int CopiesPerTile> __device__ void wait_for_copies() {
 __device__ inline void lds_barrier() {
     wait_counts<63, 0>();  // s_barrier by itself waits for no memory access
     __builtin_amdgcn_s_barrier();
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    compiler_fence();
 }
 
-// A wave's LDS accesses happen in program order, so this too binds only the compiler.
-__device__ inline void wave_barrier() {
-    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
-    __builtin_amdgcn_wave_barrier();
-}
+// A wave's LDS accesses happen in program order, so only the compiler needs telling.
+__device__ inline void wave_barrier() { compiler_fence(); }
 
 __device__ inline void keep_order() { __builtin_amdgcn_sched_barrier(0); }
 
 template <int Priority> __device__ void set_priority() { __builtin_amdgcn_s_setprio(Priority); }
 
 __device__ inline unsigned wave_index() { return __builtin_amdgcn_readfirstlane(threadIdx.x / 64); }
+
+// Loads from the constant address space are scalar, which is where a descriptor has to be.
+template <class T> __device__ const T* unchanging(const T* pointer) {
+    using Constant = const __attribute__((address_space(4))) T*;
+    return (const T*)(Constant)(unsigned long long)pointer;
+}
 
 template <class T> __device__ T& workgroup_memory() {
     __shared__ T memory;

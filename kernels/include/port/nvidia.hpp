@@ -32,6 +32,8 @@ template <int Priority> __device__ void set_priority() {}
 
 __device__ inline unsigned wave_index() { return threadIdx.x / 64; }
 
+template <class T> __device__ const T* unchanging(const T* pointer) { return pointer; }
+
 // A static array stops at 48 KiB, so the launch must ask for sizeof(T) bytes of dynamic memory.
 template <class T> __device__ T& workgroup_memory() {
     extern __shared__ __align__(128) char dynamic_memory[];
