@@ -27,34 +27,6 @@ template <class T> __global__ __launch_bounds__(256) void baseline(GEMM_PARAMETE
     sums.store(C, N, corner.row + first[0], corner.col + first[1]);
 }
 
-// Loads go straight to LDS. With two buffers, they are for the next step.
-template <class T, int Buffers, Swizzle S>
-__global__ __launch_bounds__(256) void direct(GEMM_PARAMETERS) {
-    __shared__ Panel<256, S> a[Buffers], b[Buffers];
-    const Tile corner = my_corner<256, 0, 1>(M, N);
-    const Operand from_a(A, corner.row, K), from_b(B, corner.col, K);
-    const int top = wave() / 2 * 128, left = wave() % 2 * 128;
-    Sums<T, 8, 8, true> sums;
-    const auto copy = [&](int step) __attribute__((always_inline)) {
-        from_a.copy<256>(a[step % Buffers], step), from_b.copy<256>(b[step % Buffers], step);
-    };
-    const auto multiply = [&](int step) __attribute__((always_inline)) {
-        barrier();
-        Fragments<8> x, y;
-        x.read(a[step % Buffers], top), y.read(b[step % Buffers], left);
-        pin();
-        sums.multiply(x, y);
-        barrier();
-    };
-    if (Buffers == 2) copy(0);
-#pragma nounroll
-    for (int step = 0; step < K / 64 - (Buffers - 1); ++step) {
-        copy(step + Buffers - 1), wait_for_loads<16 * (Buffers - 1)>(), multiply(step);
-    }
-    if (Buffers == 2) wait_for_loads<0>(), multiply(K / 64 - 1);
-    sums.store(C, N, corner.row + top, corner.col + left);
-}
-
 // An fp16 MFMA into four named AGPRs. The sums fill all 256, and left to itself clang shuffles and
 // spills them inside the loop. The originals pin theirs too.
 template <int First> INLINE void mfma_into(const Chunk (&a)[2], const Chunk (&b)[2], int part) {
@@ -122,6 +94,30 @@ template <class T> struct Quadrants {
         });
     }
 };
+
+// A whole step is loaded straight to LDS, read, then multiplied. With two buffers, the loads are
+// for the next step.
+template <class T, int Buffers, Swizzle S>
+__global__ __launch_bounds__(256) void direct(GEMM_PARAMETERS) {
+    __shared__ Panel<128, S> panels[Buffers][4];
+    Quadrants<T> q(A, B, K, my_corner<256, 0, 1>(M, N));
+    const auto copy = [&](int step) __attribute__((always_inline)) {
+        unrolled<4>([&](auto h) { q.from[h].template copy<256>(panels[step % Buffers][h], step); });
+    };
+    const auto multiply = [&](int step) __attribute__((always_inline)) {
+        barrier();
+        unrolled<4>([&](auto h) { q.halves[h].read(panels[step % Buffers][h], q.first[h]); });
+        unrolled<4>([&](auto r) { q.template region<r>([](int) {}); });
+        barrier();
+    };
+    if (Buffers == 2) copy(0);
+#pragma nounroll
+    for (int step = 0; step < K / 64 - (Buffers - 1); ++step) {
+        copy(step + Buffers - 1), wait_for_loads<16 * (Buffers - 1)>(), multiply(step);
+    }
+    if (Buffers == 2) wait_for_loads<0>(), multiply(K / 64 - 1);
+    q.store(C, N);
+}
 
 // gfx950: two buffers, loaded directly, two steps ahead. Interleaved, an LDS read goes beside each
 // of the first MFMAs and then a load beside every fourth; if not, they come in a clump.

@@ -18,13 +18,12 @@ SECTOR_BYTES = 32  # the smallest write from L2 to memory
 DIRTY_SHARE_OF_L2 = 0.5  # how much of it stores can fill before they must wait for memory
 
 # Power, as shares of what a matrix core draws on 16x16 MFMAs.
-POWER_OF_32X32 = 1.15
 POWER_OF_VECTOR_ALU = 0.5
 
 # Fitted, by benchmarks/accuracy/fit.py.
-LAUNCH_SECONDS = 4e-6
-LATENCY_UNDER_LOAD = 1.0  # an L2 miss on a busy chip, over one on an idle chip
-BASE_POWER = 0.28  # the share of the power limit that a loaded chip draws with no arithmetic
+LAUNCH_SECONDS = 4.6e-6
+QUEUEING = 0.76  # an L2 miss takes this much longer when memory is fully busy, and pro rata below
+POWER_OF_32X32 = 1.36
 
 # The mean error on the kernels that the fit did not see.
 ERROR = 0.10

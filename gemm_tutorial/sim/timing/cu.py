@@ -211,10 +211,11 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
             lgkm_done[w, n % _RING] = max(done, lgkm_done[w, (n - 1) % _RING])
             until = max(until, _slot(lgkm_done[w, (n - LGKM_LIMIT) % _RING]))
         elif row.kind == code.LOAD or row.kind == code.STORE:
-            # A miss holds its lines in L1 until they arrive, and L1 has only so many.
+            # L1 keeps room for what is in flight, hit or miss, and has only so much.
             start, wanted = max(l1_free, until), costs[cost, L2_BYTES]
+            held_bytes = max(wanted, row.bytes)
             while landed < issued and (
-                asked + wanted - asked_before[landed % _RING] > memory.bytes_in_flight
+                asked + held_bytes - asked_before[landed % _RING] > memory.bytes_in_flight
                 or issued - landed >= _RING - 1
             ):
                 start = max(start, arrival[landed % _RING])
@@ -239,7 +240,7 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
                 lds_free = max(lds_free, now) + row.bytes / memory.lds_bytes_per_cycle
             accepted[issued % _RING], arrival[issued % _RING] = l1_free, returned
             asked_before[issued % _RING] = asked
-            asked, issued = asked + wanted, issued + 1
+            asked, issued = asked + held_bytes, issued + 1
             free[_MEMORY_PORT] = _slot(accepted[(issued - MEMORY_QUEUE) % _RING])
             n = wave.vm_issued = wave.vm_issued + 1
             vm_done[w, n % _RING] = returned

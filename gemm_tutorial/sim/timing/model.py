@@ -10,6 +10,8 @@ from .caches import L2_BYTES, MISS_BYTES
 from .cu import Memory, Record, replay
 from .survey import Survey
 
+_MOST_REPLAYS = 5
+
 
 @dataclass(frozen=True)
 class Traffic:
@@ -35,22 +37,22 @@ class Solution:
 
 
 def solve(survey: Survey, launch: Launch, chip: Chip) -> Solution:
-    """Memory takes fewer cycles at a lower clock, which packs more work, and so more power, into
-    each cycle. A few replays find the clock at which the two agree."""
+    """The clock and memory's latency both depend on how fast the kernel runs, which depends on
+    them. A few replays find the speed at which all agree."""
     traffic = _traffic(survey, launch, chip)
     rows = survey.code.rows
     energy = survey.chip_runs @ rows["energy"] / (chip.compute_units * SIMDS_PER_CU)
     matrix_cycles = survey.cu_runs @ rows["matrix"] / SIMDS_PER_CU
-    ghz = power.ghz(chip, energy / (1.5 * matrix_cycles)) if matrix_cycles else chip.peak_ghz
-    for attempt in range(4):
-        memory = _memory(survey, chip, traffic, ghz)
+    cycles = survey.effort
+    for _ in range(_MOST_REPLAYS):
+        guess = cycles
+        memory = _memory(survey, chip, traffic, power.ghz(chip, energy / guess), guess)
         cycles, record = replay(survey.work, memory)
         cycles += survey.left_out * sorted(record.finished)[survey.steady - 1]
         cycles = max(cycles * survey.stretch, matrix_cycles)
-        allowed = power.ghz(chip, energy / cycles)
-        if abs(allowed / ghz - 1) < 0.01 or attempt == 3:
+        if abs(cycles / guess - 1) < 0.02:
             break
-        ghz = allowed
+    allowed = power.ghz(chip, energy / cycles)
     hbm_seconds = (traffic.hbm_reads + traffic.writes) / chip.speeds.hbm_bytes_per_second
     return Solution(max(cycles, hbm_seconds * allowed * 1e9), allowed, traffic, memory, record)
 
@@ -72,7 +74,7 @@ def _traffic(survey: Survey, launch: Launch, chip: Chip) -> Traffic:
     return Traffic(l2, misses, first_reads + (misses - first_reads) * (1 - kept), writes)
 
 
-def _memory(survey: Survey, chip: Chip, traffic: Traffic, ghz: float) -> Memory:
+def _memory(survey: Survey, chip: Chip, traffic: Traffic, ghz: float, cycles: float) -> Memory:
     speeds, hertz = chip.speeds, ghz * 1e9
 
     def share(cost: int) -> float:
@@ -81,24 +83,27 @@ def _memory(survey: Survey, chip: Chip, traffic: Traffic, ghz: float) -> Memory:
         return own / survey.of_memory(cost, survey.chip_runs) if own else 1.0
 
     from_hbm = traffic.hbm_reads / max(traffic.read_misses, 1)
-    sampled = survey.total(MISS_BYTES, code.LOAD, survey.chip_runs)
+    unsampled = traffic.read_misses / max(survey.total(MISS_BYTES, code.LOAD, survey.chip_runs), 1)
     read_seconds = max(
         1 / speeds.infinity_cache_bytes_per_second, from_hbm / speeds.hbm_bytes_per_second
-    ) * (traffic.read_misses / sampled if sampled else 1)
-    # In the first round every XCD waits for HBM, though only one of them made it read the line.
-    waits_for_hbm = max(from_hbm, 1 / survey.rounds)
+    )
+    # When a line is new, every XCD that wants it waits for HBM, though only one had it read. Data
+    # returns in order, so a load also waits if the stream beside it is on new lines.
+    waits_for_hbm = 1 - (1 - max(from_hbm, 1 / survey.rounds)) ** 2
     miss_seconds = speeds.infinity_cache_seconds + waits_for_hbm * (
         speeds.hbm_seconds - speeds.infinity_cache_seconds
     )
+    occupied = traffic.read_misses * read_seconds + traffic.writes / speeds.hbm_bytes_per_second
+    miss_seconds *= 1 + c.QUEUEING * min(occupied * hertz / cycles, 1)
     write_per_byte = hertz / speeds.hbm_bytes_per_second / share(MISS_BYTES)
     l2_bytes_per_cycle = speeds.l2_bytes_per_cycle * chip.xcds * share(L2_BYTES)
     dirty_bytes = c.DIRTY_SHARE_OF_L2 * chip.l2_bytes * chip.xcds * share(MISS_BYTES)
     return Memory(
         l1_latency=float(speeds.l1_cycles),
         l2_latency=float(speeds.l2_cycles - speeds.l1_cycles),
-        miss_latency=miss_seconds * hertz * c.LATENCY_UNDER_LOAD,
+        miss_latency=miss_seconds * hertz,
         l2_per_byte=1 / min(l2_bytes_per_cycle, c.L1_BYTES_PER_CYCLE),
-        read_per_byte=read_seconds * hertz / share(MISS_BYTES),
+        read_per_byte=read_seconds * hertz / share(MISS_BYTES) * unsampled,
         write_per_byte=write_per_byte,
         write_slack=dirty_bytes * write_per_byte,
         bytes_in_flight=float(chip.l1_bytes),

@@ -34,6 +34,7 @@ class Survey:
     rounds: float
     uniform: bool
     fill: float
+    effort: float  # a first guess at the busiest CU's cycles
     schedule: dispatch.Schedule
     work: Work  # the busiest CU's, or enough of it
     # The part left out of `work`, as a multiple of its first `steady` workgroups,
@@ -106,6 +107,7 @@ def survey(program: Program, launch: Launch, chip: Chip) -> Survey:
         rounds=max(launch.workgroups / (chip.compute_units * slots), 1),
         uniform=uniform,
         fill=loads.mean() * (1 + thinned) / (loads.max() * cu_scale),
+        effort=loads.max() * cu_scale,
         schedule=schedule,
         work=Work(
             *(code.rows, code.block_starts, costs, cost_starts, np.concatenate(wave_paths)),
