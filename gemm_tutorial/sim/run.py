@@ -138,6 +138,6 @@ def _batches(program: Program, launch: Launch, chip: Chip) -> list[range]:
         fit = occupancy(chip, resources, launch.threads_per_workgroup, launch.shared_bytes)
         if launch.workgroups <= fit.workgroups_per_cu * chip.compute_units:
             wanted = launch.workgroups
-        each += waves * launch.workgroups * waves * 4
+        each += waves * launch.workgroups * waves * 8
     size, grid = max(1, min(wanted, BATCH_BYTES // max(each, 1))), range(launch.workgroups)
     return [grid[first : first + size] for first in grid[::size]]

@@ -185,7 +185,7 @@ class Scheduler:
             elif instruction.unit == "wait" and name in instruction.modifiers:
                 steps.append(partial(_wait, counter, instruction.number(name)))
         if is_fence(instruction):
-            steps.append(_fence)
+            steps.append(partial(_fence, instruction))
         return steps
 
 
@@ -199,9 +199,9 @@ def _wait(counter: int, allowed: int, waves: Waves) -> None:
         checks.lds_races.wait(waves, counter, allowed)
 
 
-def _fence(waves: Waves) -> None:
+def _fence(instruction: Instruction, waves: Waves) -> None:
     if checks := waves.machine.checks:
-        checks.global_races.handovers.fence(waves.ids)
+        checks.global_races.handovers.fence(instruction, waves.ids)
 
 
 def _bind_step(instruction: Instruction) -> Step:

@@ -144,15 +144,16 @@ LAST_ONE_SUMS = """\
 __global__ void last_one_sums(int* partial, int* arrived, int* total) {
     __shared__ bool last;
     partial[blockIdx.x * 128 + threadIdx.x] = blockIdx.x;
-    if (FENCE) __threadfence();
+    if (FENCE & 1) __threadfence();
     __syncthreads();
     if (threadIdx.x == 0) last = atomicAdd(arrived, 1) == gridDim.x - 1;
     __syncthreads();
     if (!last) return;
-    if (FENCE) __threadfence();
+    if (FENCE & 2) __threadfence();
     int sum = 0;
     for (int i = 0; i < gridDim.x; ++i) sum += partial[i * 128 + threadIdx.x];
     total[threadIdx.x] = sum;
+    if (threadIdx.x == 0) *arrived = 0;
 }"""
 
 
@@ -162,10 +163,14 @@ def test_a_fence_and_an_atomic_order_workgroups(fault_of, device):
         return np.zeros(200 * 128, "i4"), np.zeros(1, "i4"), np.zeros(128, "i4")
 
     *rest, total = arrays()
-    gt.compile(LAST_ONE_SUMS, device=device, defines={"FENCE": 1}).launch(200, 128, *rest, total)
+    gt.compile(LAST_ONE_SUMS, device=device, defines={"FENCE": 3}).launch(200, 128, *rest, total)
     assert (total == sum(range(200))).all()
-    fault = fault_of(LAST_ONE_SUMS, 200, 128, *arrays(), device=device, defines={"FENCE": 0})
-    assert (fault.kind, fault.line, fault.other_line) == ("race", 11, 3)
+    for fences in (0, 1) if device == "sim:mi250x" else (0, 1, 2):  # its releases do not show
+        defines = {"FENCE": fences}
+        fault = fault_of(LAST_ONE_SUMS, 200, 128, *arrays(), device=device, defines=defines)
+        # Without the writers' fence, resetting the counter races too, and happens to run first.
+        lines = (11, 3) if fences == 1 else (13, 6)
+        assert (fault.kind, (fault.line, fault.other_line)) == ("race", lines)
 
 
 @pytest.mark.parametrize("device", DEVICES)

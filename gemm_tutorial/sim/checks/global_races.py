@@ -92,7 +92,7 @@ class GlobalRaces:
             self.first_wave,
             waves.batch.waves_per_workgroup,
             handovers.clocks,
-            handovers.known,
+            handovers.visible if kind == READ else handovers.known,
         )
         if outcome == _FRESH:
             waves.machine.watchdog.progressed()
@@ -113,7 +113,7 @@ class GlobalRaces:
                 "Within a workgroup, __syncthreads() between the two also orders them."
                 if other_wave // size == machine.grid_wave(wave) // size
                 else "A barrier does not reach across workgroups: that takes a second launch, or "
-                "__threadfence() and then an atomic."
+                "an atomic with __threadfence() before it in the writer and after it in the reader."
             )
             raise machine.fault("race", instruction, wave, lane, what, advice, other)
         if kind == ATOMIC or (stores and self.program.module.arch == "gfx90a"):
@@ -160,9 +160,11 @@ def _check(
                     near = wave_0 <= other < wave_0 + workgroup_waves
                     if other == me or (near and time < last_barrier):
                         continue
-                    if known.shape[1] and time < known[wave, other]:
+                    # The atomic that hands a wave's work over is itself part of that work.
+                    was_atomic = stamp >> _KIND & 3 == ATOMIC
+                    if known.shape[1] and time < known[wave, other] + was_atomic:
                         continue
-                    both_atomic = kind == ATOMIC and stamp >> _KIND & 3 == ATOMIC
+                    both_atomic = kind == ATOMIC and was_atomic
                     if (stores or slot < 2) and not both_atomic:
                         return _CONFLICT, row, lane, stamp
                     # Keep one access that this one does not stand for, from afar if possible.

@@ -31,6 +31,8 @@ class Handovers:
         self.clocks[:LAST_FENCE] = 1
         # known[wave, other]: what grid wave `other` did before this time is ordered before `wave`.
         self.known = np.zeros((batch.size, self.grid_waves), np.int32)
+        # The part of that which it learnt before a cache invalidation, and so can read plainly.
+        self.visible = np.zeros_like(self.known)
         self.learnt: set[int] = set()  # workgroups with news to share at their next barrier
 
     def _workgroup(self, wave: int) -> slice:
@@ -42,10 +44,18 @@ class Handovers:
         if self.learnt:
             for first in self.learnt.intersection(np.arange(len(self.known))[rows].tolist()):
                 workgroup = self._workgroup(first)
-                self.known[workgroup] = self.known[workgroup].max(axis=0)
+                for clocks in (self.known, self.visible):  # a workgroup shares one cache
+                    clocks[workgroup] = clocks[workgroup].max(axis=0)
                 self.learnt.remove(first)
 
-    def fence(self, ids: np.ndarray) -> None:
+    def fence(self, instruction: Instruction, ids: np.ndarray) -> None:
+        if "inv" in instruction.opcode:
+            self.visible[ids] = self.known[ids]
+            self.learnt.update((ids - ids % self.workgroup_waves).tolist())
+        else:
+            self._release(ids)
+
+    def _release(self, ids: np.ndarray) -> None:
         self.clocks[NOW].reshape(-1, self.workgroup_waves)[ids // self.workgroup_waves] += 1
         self.clocks[LAST_FENCE, ids] = self.clocks[NOW, ids]
 
@@ -55,7 +65,7 @@ class Handovers:
             return
         stores = bool(instruction.stored_bytes)
         if stores and not self.releases_show:
-            self.fence(waves.ids)
+            self._release(waves.ids)
         for wave, row in zip(waves.ids.tolist(), offsets.tolist(), strict=True):
             places, workgroup = {offset for offset in row if offset >= 0}, self._workgroup(wave)
             if instruction.result_count:
