@@ -3,6 +3,7 @@
 gt.gemm is free to copy a view or to choose another instance. These tests must not be.
 """
 
+import shutil
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from gemm_tutorial import catalog, devices, dtypes, reference
 from gemm_tutorial.buffers import Strided
 from gemm_tutorial.kernel import Kernel
+from gemm_tutorial.paths import INCLUDE
 
 
 @dataclass
@@ -115,11 +117,22 @@ def descriptor(group, first_tile):
     return a, b, ds, e, o.lda, o.ldb, ldd, o.ldc, o.m, o.n, o.k, first_tile
 
 
-def edited(old, new):
-    """An `alter` that replaces one piece of the kernel's own file."""
+def edited(old, new, header=None):
+    """An `alter` that replaces one piece of text in the kernel's own file.
+
+    Or in one of the headers: `header` is a folder to copy them all to, and that one's name.
+    """
+
+    def changed(text):
+        assert text.count(old) == 1
+        return text.replace(old, new)
 
     def alter(source):
-        assert source.text.count(old) == 1
-        return replace(source, text=source.text.replace(old, new))
+        if header is None:
+            return replace(source, text=changed(source.text))
+        folder, name = header
+        shutil.copytree(INCLUDE, folder, dirs_exist_ok=True)
+        (folder / name).write_text(changed((INCLUDE / name).read_text("utf-8")), "utf-8")
+        return replace(source, include_dirs=(folder,))
 
     return alter

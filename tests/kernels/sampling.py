@@ -50,7 +50,9 @@ class Trial:
 
 def trial(rng, device, **fixed):
     config = instance(rng, devices.device(device), fixed)
-    unaligned = not config.direct_to_lds and rng.random() < 0.4
+    # Unaligned rows are loaded an element at a time, which makes a large tile slow to compile.
+    elements = sum(config.tile[:2]) * config.tile[2] // config.threads
+    unaligned = rng.random() < 0.5 and elements <= 64 and not config.direct_to_lds
 
     def size(edge, multiple, most_tiles):
         step = multiple if unaligned else int(np.lcm(multiple, 16))
@@ -61,7 +63,9 @@ def trial(rng, device, **fixed):
         tuple(map(size, config.tile, config.multiples, (3, 3, 5)))
         for _ in range(1 if d_count is None else 2)
     ]
-    return Trial(config, device, shapes, rng.choice((0, 1, 2, 4) if unaligned else (0, 16)), d_count)
+    return Trial(
+        config, device, shapes, rng.choice((0, 1, 2, 4) if unaligned else (0, 16)), d_count
+    )
 
 
 def instance(rng, device, fixed):
