@@ -54,7 +54,9 @@ class Case:
         _, inputs, output = TYPES[dtype]
         types = map(np.dtype, (inputs, inputs, output))
         buffers = tuple(
-            Buffer(name, size * t.itemsize, t, a if a is None else a.ravel().view("u1"), name == "C")
+            Buffer(
+                name, size * t.itemsize, t, a if a is None else a.ravel().view("u1"), name == "C"
+            )
             for name, size, t, a in zip("ABC", (m * k, n * k, m * n), types, arrays, strict=True)
         )
         return Launch(

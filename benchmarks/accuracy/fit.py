@@ -1,4 +1,4 @@
-"""Fit the model's six free constants, on the fitted half alone.
+"""Fit the model's five free constants, on the fitted half alone.
 
     python benchmarks/accuracy/fit.py
 
@@ -17,8 +17,8 @@ from gemm_tutorial.sim.timing.code import tabulate
 from gemm_tutorial.sim.timing.model import solve
 from gemm_tutorial.sim.timing.survey import survey
 
-SHARED = ("LAUNCH_SECONDS", "QUEUEING", "POWER_OF_32X32")
-OF_CHIPS = ("MI300X's base_power", "MI355X's base_power", "MI355X's loaded_ghz over MI300X's")
+SHARED = ("LAUNCH_SECONDS", "QUEUEING", "BASE_POWER", "POWER_OF_32X32")
+CLOCKS = "MI355X's loaded_ghz over MI300X's"
 
 
 def main() -> None:
@@ -32,30 +32,26 @@ def main() -> None:
         for name, value in zip(SHARED, values, strict=False):
             setattr(constants, name, value)
         clocks = {dtype: ghz * values[-1] for dtype, ghz in MI300X.speeds.loaded_ghz.items()}
-        speeds = {
-            "MI300X": replace(MI300X.speeds, base_power=values[-3]),
-            "MI355X": replace(MI355X.speeds, base_power=values[-2], loaded_ghz=clocks),
-        }
+        trial = replace(MI355X, speeds=replace(MI355X.speeds, loaded_ghz=clocks))
         predicted = []
         for (program, launch, chip), surveyed in zip(jobs, surveys, strict=True):
-            chip = replace(chip, speeds=speeds[chip.name])
+            chip = trial if chip is MI355X else chip
             surveyed = replace(surveyed, code=tabulate(program, chip))  # with the new energies
             predicted.append(solve(surveyed, launch, chip).seconds)
         return np.log(predicted / seconds) * weights
 
     ratio = MI355X.speeds.loaded_ghz["fp16"] / MI300X.speeds.loaded_ghz["fp16"]
-    shared = [getattr(constants, name) for name in SHARED]
-    values = np.array([*shared, MI300X.speeds.base_power, MI355X.speeds.base_power, ratio])
+    values = np.array([*(getattr(constants, name) for name in SHARED), ratio])
     # Gauss-Newton, with steps long enough to see past the replay's whole cycles. Squares are
     # softened beyond 5%, so that a kernel that is re-created badly does not drag the rest.
-    steps = np.array([0.25, 0.25, 0.05, 0.15, 0.1, 0.03])
+    steps = np.array([0.25, 0.25, 0.15, 0.05, 0.03])
     for _ in range(4):
         errors = residuals(values)
         slopes = np.array([residuals(values * (1 + step)) - errors for step in np.diag(steps)]).T
         soft = np.maximum(np.abs(errors / weights), 0.05) ** -0.5
         change = np.linalg.lstsq(slopes * soft[:, None], -errors * soft)[0]
         values *= 1 + steps * np.clip(change, -2, 2)
-    for name, value in zip((*SHARED, *OF_CHIPS), values, strict=True):
+    for name, value in zip((*SHARED, CLOCKS), values, strict=True):
         print(f"{name} = {value:.3g}")
 
 

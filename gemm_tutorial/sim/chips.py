@@ -64,7 +64,6 @@ class Speeds:
 
     # The clock at the power limit, by input type, with every matrix core busy on 16x16 MFMAs.
     loaded_ghz: Mapping[str, float]
-    base_power: float  # the share of that power which the chip would draw with no arithmetic
     l1_cycles: int  # from a load's issue to its data, on an idle chip
     l2_cycles: int
     # What a miss in L2 adds. That part of the chip has its own clock, so these are not in cycles.
@@ -162,7 +161,6 @@ MI250X = Chip(
     mfma_cycles_by_k=_CDNA2_MFMA,
     speeds=Speeds(
         loaded_ghz={"fp16": 1.3},
-        base_power=0.41,
         l1_cycles=128,
         l2_cycles=250,
         infinity_cache_seconds=228e-9,  # it has none: these two are HBM's
@@ -191,7 +189,6 @@ MI300X = Chip(
     mfma_cycles_by_k=_CDNA3_MFMA | {"xf32": {8: 16}},
     speeds=Speeds(
         loaded_ghz={"fp16": 1.115, "bf16": 1.207, "fp8": 1.230},
-        base_power=0.41,  # fitted
         l1_cycles=120,
         l2_cycles=214,
         infinity_cache_seconds=115e-9,
@@ -220,8 +217,7 @@ MI355X = Chip(
     mfma_cycles_by_k=_CDNA4_MFMA,
     speeds=replace(
         MI300X.speeds,
-        loaded_ghz={t: ghz * 1.44 for t, ghz in MI300X.speeds.loaded_ghz.items()},
-        base_power=0.49,  # fitted, as is the 1.44
+        loaded_ghz={t: ghz * 1.44 for t, ghz in MI300X.speeds.loaded_ghz.items()},  # fitted
         infinity_cache_bytes_per_second=6.3e12,
         hbm_bytes_per_second=6.3e12,
     ),

@@ -2,5 +2,6 @@
 
 from .controls import explore
 from .style import Picture
+from .timing import cycles_by_line, grid_over_cus, roofline, timeline
 
-__all__ = ["Picture", "explore"]
+__all__ = ["Picture", "cycles_by_line", "explore", "grid_over_cus", "roofline", "timeline"]

@@ -1,32 +1,6 @@
 // The Gluon tutorial's four-wave kernels: 2×2 waves on a 256×256×64 tile, one to a SIMD.
 #include "parts.hpp"
 
-// No pipeline. Guarded loads go to registers, then A and B take turns in one LDS buffer.
-template <class T> __global__ __launch_bounds__(256) void baseline(GEMM_PARAMETERS) {
-    __shared__ Panel<256, ByRowPair> panel;
-    const Tile corner = my_corner<256, 0, 1>(M, N);
-    const Operand from[] = {{A, corner.row, K}, {B, corner.col, K}};
-    const int first[] = {wave() / 2 * 128, wave() % 2 * 128};
-    Sums<T, 8, 8, true> sums;
-    for (int step = 0; step * 64 < K; ++step) {
-        Staged<256, 256> staged[2] = {};
-        unrolled<16>([&](auto i) {
-            int k = step * 64 + threadIdx.x % 8 * 8;
-            asm volatile("" : "+v"(k));  // as in the original, every load has its own branch
-            if (k < K) staged[i / 8].chunks[i % 8] = from[i / 8].template load<256>(step, i % 8);
-        });
-        Fragments<8> fragments[2];
-        unrolled<2>([&](auto i) {
-            __syncthreads();
-            staged[i].write(panel);
-            __syncthreads();
-            fragments[i].read(panel, first[i]);
-        });
-        sums.multiply(fragments[0], fragments[1]);
-    }
-    sums.store(C, N, corner.row + first[0], corner.col + first[1]);
-}
-
 // An fp16 MFMA into four named AGPRs. The sums fill all 256, and left to itself clang shuffles and
 // spills them inside the loop. The originals pin theirs too.
 template <int First> INLINE void mfma_into(const Chunk (&a)[2], const Chunk (&b)[2], int part) {
@@ -94,6 +68,34 @@ template <class T> struct Quadrants {
         });
     }
 };
+
+// No pipeline. Guarded loads go to registers. As in the original's published assembly, they then
+// pass through a small LDS buffer 32 rows at a time, with two barriers for each.
+template <class T> __global__ __launch_bounds__(256) void baseline(GEMM_PARAMETERS) {
+    __shared__ Panel<32, ByRowPair> panel;
+    Quadrants<T> q(A, B, K, my_corner<256, 0, 1>(M, N));
+    const int first[] = {wave() % 2 * 16, wave() / 2 * 16, wave() / 2 * 16, wave() % 2 * 16};
+    for (int step = 0; step * 64 < K; ++step) {
+        Staged<32, 256> staged[16] = {};
+        unrolled<16>([&](auto i) {
+            int k = step * 64 + threadIdx.x % 8 * 8;
+            asm volatile("" : "+v"(k));  // every load has its own branch
+            // Rows 0 to 15 of a pass are for one wave's fragment, and the rest for the other's.
+            const unsigned row = threadIdx.x / 128 * 64 + i % 4 * 16 + threadIdx.x / 8 % 16;
+            if (k < K) staged[i].chunks[0] = q.from[i / 4].load_row(step, row);
+        });
+        unrolled<16>([&](auto i) {
+            wait_for_lds(), barrier();
+            staged[i].write(panel);
+            wait_for_lds(), barrier();
+            Fragments<1> one;
+            one.read(panel, first[i / 4]);
+            __builtin_memcpy(q.halves[i / 4].chunks[i % 4], one.chunks, sizeof(one));
+        });
+        unrolled<4>([&](auto r) { q.template region<r>([](int) {}); });
+    }
+    q.store(C, N);
+}
 
 // A whole step is loaded straight to LDS, read, then multiplied. With two buffers, the loads are
 // for the next step.

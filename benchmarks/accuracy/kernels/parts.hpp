@@ -67,10 +67,12 @@ struct Operand {
         : rows(__builtin_amdgcn_make_buffer_rsrc((void*)(matrix + int64(top) * K), 0, 1 << 30, 0x20000)),
           stride(K * sizeof(T)) {}
 
+    INLINE Chunk load_row(int step, unsigned row, unsigned rows_above = 0) const {
+        const unsigned offset = row * stride + threadIdx.x % 8 * 16;
+        return __builtin_amdgcn_raw_buffer_load_b128(rows, offset, step * RowBytes + rows_above * stride, 0);
+    }
     template <int Threads> INLINE Chunk load(int step, int pass) const {
-        const unsigned thread = threadIdx.x % Threads, offset = thread / 8 * stride + thread % 8 * 16;
-        const unsigned shared = step * RowBytes + pass * (Threads / 8) * stride;
-        return __builtin_amdgcn_raw_buffer_load_b128(rows, offset, shared, 0);
+        return load_row(step, threadIdx.x % Threads / 8, pass * (Threads / 8));
     }
 
     // Straight to LDS. It is assembly so that the kernel, not the compiler, chooses when to wait.

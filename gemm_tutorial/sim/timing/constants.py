@@ -21,8 +21,9 @@ DIRTY_SHARE_OF_L2 = 0.5  # how much of it stores can fill before they must wait 
 POWER_OF_VECTOR_ALU = 0.5
 
 # Fitted, by benchmarks/accuracy/fit.py.
-LAUNCH_SECONDS = 4.6e-6
-QUEUEING = 0.76  # an L2 miss takes this much longer when memory is fully busy, and pro rata below
+LAUNCH_SECONDS = 4.3e-6
+QUEUEING = 0.8  # an L2 miss takes this much longer when memory is fully busy, and pro rata below
+BASE_POWER = 0.41  # the share of the power limit that a loaded chip draws with no arithmetic
 POWER_OF_32X32 = 1.36
 
 # The mean error on the kernels that the fit did not see.

@@ -40,6 +40,7 @@ _PORT[code.LDS] = _LDS_PORT + np.arange(SIMDS_PER_CU) // 2
 _PORT[[code.LOAD, code.STORE]] = _MEMORY_PORT
 
 _NEVER = 1 << 40
+_AGE_BITS = (1 << 20) - 1  # a wave's turn packs the cycle, its priority and its age, from the top
 _RING = 1024  # more than the operations of any one kind that can be in flight
 
 _WAVE = np.dtype(
@@ -175,7 +176,10 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
 
         w, soonest = -1, _NEVER << 22
         for other in range(len(waves)):
-            turn = max(ready[other], free[port[other]]) << 22 | rank[other]
+            earliest, order = max(ready[other], free[port[other]]), rank[other]
+            if port[other] >= _LDS_PORT:  # SIMDs share these ports, and take turns at them
+                order = (order | _AGE_BITS) - min(earliest - ready[other], _AGE_BITS)
+            turn = earliest << 22 | order
             if turn < soonest:
                 w, soonest = other, turn
         if w < 0:

@@ -12,7 +12,7 @@ _DRAWS_LIKE = {"bf8": "fp8", "int8": "fp8", "xf32": "bf16", "fp32": "bf16", "fp6
 
 
 def _base(chip: Chip) -> float:
-    return chip.speeds.base_power / chip.speeds.loaded_ghz["fp16"]
+    return c.BASE_POWER / chip.speeds.loaded_ghz["fp16"]
 
 
 def of_mfma(chip: Chip, dtype: str, rows: int) -> float:
