@@ -1,6 +1,7 @@
 """A simulated Instinct GPU: clang compiles, and gemm_tutorial.sim runs the assembly."""
 
 import re
+import weakref
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -14,7 +15,9 @@ from . import clang, signature
 from .base import Binary, Source
 
 if TYPE_CHECKING:
-    from ..sim.assembly import Program
+    from ..sim.program import Module, Program
+
+_programs: "dict[int, Program]" = {}  # by the id of a living Binary
 
 
 class SimulatedDevice:
@@ -40,7 +43,7 @@ class SimulatedDevice:
         assembly = clang.assembly(source, self.target)
         entry = re.search(rf'^{clang.ENTRY}:.*\s+\.quad\s+"?([^\s"]+)', assembly, re.MULTILINE)
         symbol, code = entry[1] if entry else "", assembly.encode()
-        program = _programs(code, source.filename, source.text).get(symbol)
+        program = _parse(code, source.filename, source.text).kernels.get(symbol)
         if program is None:
             raise CompileError(f"{name} is not a __global__ function with a body.")
         parameters = tuple(
@@ -68,7 +71,18 @@ class SimulatedDevice:
 
 
 def program_of(binary: Binary) -> "Program":
-    return _programs(binary.code, binary.source.filename, binary.source.text)[binary.symbol]
+    """Parsed once. Each binary has a copy of its own only if it has variables that can change."""
+    if id(binary) not in _programs:
+        text = binary.code, binary.source.filename, binary.source.text
+        module = _parse(*text)
+        if any(
+            v.writable and not name.startswith(("gt_", "__hip_cuid"))
+            for name, v in module.variables.items()
+        ):
+            module = _parse.__wrapped__(*text)
+        _programs[id(binary)] = module.kernels[binary.symbol]
+        weakref.finalize(binary, _programs.pop, id(binary))
+    return _programs[id(binary)]
 
 
 def _guarded_build(binary: Binary, program: "Program") -> "Program | None":
@@ -81,22 +95,17 @@ def _guarded_build(binary: Binary, program: "Program") -> "Program | None":
         except CompileError:  # its checks can take more registers than inline assembly leaves
             program.memo["guarded"] = None
         else:
-            programs = _programs(assembly.encode(), source.filename, source.text)
-            program.memo["guarded"] = programs.get(binary.symbol)
-    if guarded := program.memo.get("guarded"):
-        guarded.module.variables |= {
-            name: variable
-            for name, variable in program.module.variables.items()
-            if variable.writable
-        }
-    return guarded
+            module = _parse.__wrapped__(assembly.encode(), source.filename, source.text)
+            module.variables |= {n: v for n, v in program.module.variables.items() if v.writable}
+            program.memo["guarded"] = module.kernels.get(binary.symbol)
+    return program.memo.get("guarded")
 
 
-@lru_cache(maxsize=32)
-def _programs(code: bytes, filename: str, text: str) -> "dict[str, Program]":
+@lru_cache(maxsize=16)
+def _parse(code: bytes, filename: str, text: str) -> "Module":
     from ..sim.assembly import parse
 
-    return parse(code.decode(), main_file=filename, source_text=text).kernels
+    return parse(code.decode(), main_file=filename, source_text=text)
 
 
 def _own_name(name: str | None) -> str | None:

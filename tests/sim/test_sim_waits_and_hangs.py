@@ -29,6 +29,20 @@ def test_a_counted_wait_covers_exactly_the_older_loads(fault_of):
     assert "vmcnt(1)" in str(fault)
 
 
+@pytest.mark.parametrize("younger", [62, 63])
+def test_a_full_counter_means_that_older_loads_have_finished(fault_of, younger):
+    stores = f'for (int i = 1; i < {younger}; ++i) asm volatile("buffer_wbl2");'
+    source = TWO_LOADS.replace(
+        'asm volatile("s_waitcnt vmcnt(%1)"', f'_Pragma("unroll") {stores} asm volatile(""'
+    )
+    arrays = np.ones(64, "i4"), np.zeros(64, "i4")
+    if younger < 63:
+        assert fault_of(source, 1, 64, *arrays, defines={"ALLOWED": 0}).kind == "missing_wait"
+    else:
+        gt.compile(source, defines={"ALLOWED": 0}).launch(1, 64, *arrays)
+        assert (arrays[1] == 3).all()
+
+
 DIRECT = r"""__global__ void k(const int* in, int* out) {
     __shared__ int tile[128];
     const int wave_start = __builtin_amdgcn_readfirstlane(threadIdx.x & 64), at = threadIdx.x ^ FLIP;

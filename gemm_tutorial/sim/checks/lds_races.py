@@ -23,8 +23,10 @@ from .shadow import (
     hazard_name,
     shrink_granule,
 )
+from .waits import MAX_LGKMCNT, MAX_VMCNT
 
 LGKM, VM = 0, 1  # the counter that finishes an access: VM for direct-to-LDS loads
+_MOST_IN_FLIGHT = np.array([[MAX_LGKMCNT], [MAX_VMCNT]])
 ISSUED, FINISHED, ISSUED_AT_BARRIER, PUBLISHED = range(4)
 
 # A stamp, from the low bits: lane, wave in the workgroup, kind, counter, instruction, number.
@@ -58,7 +60,9 @@ class LdsRaces:
         self.counts[FINISHED][:, waves.rows] = self.counts[ISSUED][:, waves.rows]
 
     def barrier(self, rows: np.ndarray | slice) -> None:
-        self.counts[ISSUED_AT_BARRIER:, :, rows] = self.counts[:ISSUED_AT_BARRIER, :, rows]
+        issued, finished = self.counts[:2, :, rows]
+        self.counts[ISSUED_AT_BARRIER][:, rows] = issued
+        self.counts[PUBLISHED][:, rows] = np.maximum(finished, issued - _MOST_IN_FLIGHT)
 
     def check(
         self, waves: Waves, instruction: Instruction, offsets: np.ndarray, width: int, kind: int

@@ -14,7 +14,8 @@ from ..instruction import Instruction
 from ..program import Program
 from ..waves import Waves
 
-MAX_IN_FLIGHT = 64  # the widest counter has six bits
+# A wave stalls when a counter is full, so anything older has finished. Clang relies on that.
+MAX_VMCNT, MAX_LGKMCNT = 63, 15
 
 Queue = tuple[Instruction | None, ...]  # oldest first; None for one that writes no register
 
@@ -72,9 +73,9 @@ def _run(state: InFlight, block: Block, waves: Waves, row: int) -> InFlight:
     pending = state.registers()
     for instruction in block.instructions:
         if instruction.unit == "wait":
-            lgkm = instruction.number("lgkmcnt", MAX_IN_FLIGHT)
+            lgkm = instruction.number("lgkmcnt", MAX_LGKMCNT)
             state = InFlight(
-                _newest(state.vector, instruction.number("vmcnt", MAX_IN_FLIGHT)),
+                _newest(state.vector, instruction.number("vmcnt", MAX_VMCNT)),
                 _newest(state.lds, lgkm),
                 state.scalar if lgkm else frozenset(),
             )
@@ -85,14 +86,14 @@ def _run(state: InFlight, block: Block, waves: Waves, row: int) -> InFlight:
         vector, lds, scalar = state
         entry = instruction if instruction.result_count else None
         if counts_in_vmcnt(instruction):
-            vector = _newest((*vector, entry), MAX_IN_FLIGHT)
+            vector = _newest((*vector, entry), MAX_VMCNT)
         if counts_in_lgkmcnt(instruction):
-            lds = _newest((*lds, entry), MAX_IN_FLIGHT)
+            lds = _newest((*lds, entry), MAX_LGKMCNT)
         if instruction.unit == "smem":
             scalar |= {instruction}
         if instruction.unit in ("vmem", "lds", "smem"):
             state = InFlight(vector, lds, scalar)
-            pending |= instruction.writes
+            pending |= instruction.writes  # too many, if a full counter let one go: no harm
     return state
 
 
