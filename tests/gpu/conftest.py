@@ -76,6 +76,7 @@ def node(machine, monkeypatch, real_rocm, standin_rocm):
         monkeypatch.setenv("STANDIN_SETTINGS", json.dumps(settings))
 
     monkeypatch.setenv("GEMM_TUTORIAL_TEST_ROCM", str(real_rocm))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
     monkeypatch.setenv("STANDIN_ASSEMBLY", str(standin_rocm))
     monkeypatch.setenv("GEMM_TUTORIAL_CACHE", str(standin_rocm / "cache"))
     return move

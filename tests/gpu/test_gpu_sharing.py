@@ -1,12 +1,10 @@
 """A room of learners on one node, and notebooks that die at the worst moment."""
 
-import os
 import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
 from itertools import groupby
-from pathlib import Path
 
 import psutil
 import pytest
@@ -41,9 +39,8 @@ device.run(device.compile(ENDLESS), launch_of(np.zeros(1, np.int32)))
 
 
 def start(code):
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-c", code], env=environment, text=True, **pipes)
+    return subprocess.Popen([sys.executable, "-c", code], text=True, **pipes)
 
 
 def test_twelve_learners_spread_out_and_never_disturb_a_timing(node, tmp_path):
