@@ -28,6 +28,13 @@ class Type:
     fields: tuple["Type", ...] = ()  # of a struct; none if C++ cannot list them
     offsets: tuple[int, ...] = ()
 
+    def __hash__(self) -> int:  # quicker than hashing every field of every field
+        return hash(self.name)
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.kind.endswith("pointer")
+
 
 @dataclass(frozen=True)
 class Parameter:
