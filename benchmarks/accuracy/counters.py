@@ -20,12 +20,12 @@ INTERVALS = {
 }
 
 
-def read_interval(padding: tuple[int, int], waves: int) -> str:
+def read_interval(padding: tuple[int, int], waves: int) -> float:
     program = compile_kernel("lds_reads", "back_to_back", MI355X)
     launch = Launch((1, 1, 1), (64 * waves, 1, 1), integers(*padding), shared_bytes=32768)
     reads = [i for i in predict(program, launch, MI355X).why.instructions if "ds_read" in i.text]
     steady = reads[24:56]  # once the queue is full
-    return f"{np.mean([sum(read.cycles.values()) for read in steady]):g}"
+    return float(np.mean([sum(read.cycles.values()) for read in steady]))
 
 
 def conflict_cycles_of_two_lanes(first: int, second: int) -> int:
@@ -36,12 +36,11 @@ def conflict_cycles_of_two_lanes(first: int, second: int) -> int:
 
 def microbenchmarks() -> pd.DataFrame:
     rows = [
-        (f"{pads[0]} B per 1,024" + f", {pads[1]} B per 2,048" * bool(pads[1]), *figures)
-        + tuple(read_interval(pads, waves) for waves in (1, 4))
+        [f"{pads[0]} and {pads[1]}", *figures, *(f"{read_interval(pads, n):g}" for n in (1, 4))]
         for pads, figures in INTERVALS.items()
     ]
     names = ["1 wave, published", "4 waves, published", "1 wave, model", "4 waves, model"]
-    return pd.DataFrame(rows, columns=["Padding", *names])
+    return pd.DataFrame(rows, columns=["Padding per 1,024 and per 2,048 bytes", *names])
 
 
 def modelled(row) -> float:

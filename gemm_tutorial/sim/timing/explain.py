@@ -23,7 +23,7 @@ def explain(survey: Survey, solution: Solution, program: Program, chip: Chip) ->
     shares /= shares.sum()
     states = _named(shares.sum(axis=0))
     busy = _busy(survey, solution)
-    trips, loop_cycles, loop_matrix_cycles = record.loop
+    trips, loop_cycles, loop_matrix_cycles = record.loop.tolist()
     schedule = survey.schedule
     to_seconds = solution.cycles / solution.ghz / 1e9 / schedule.end.max()
     rows = np.arange(work.slots * work.spans.shape[1])
@@ -33,7 +33,7 @@ def explain(survey: Survey, solution: Solution, program: Program, chip: Chip) ->
         ghz=solution.ghz,
         launch_seconds=c.LAUNCH_SECONDS,
         busy=busy,
-        fill=survey.fill,
+        fill=float(survey.fill),
         states=states,
         loop_cycles=loop_cycles / trips if trips else None,
         loop_matrix_busy=min(loop_matrix_cycles / loop_cycles, 1.0) if trips else None,
