@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullFormatter, StrMethodFormatter
 
 from ..errors import ArgumentError
-from ..sim.timing.result import STATES, Explanation, Timing
+from ..sim.timing.result import STATES, Explanation, Timeline, Timing
 from . import style
 from .style import Picture
 
@@ -40,9 +40,9 @@ def timeline(timing: Any, trips: int | None = 2) -> Picture:
     seen = (waves.end > start) & (waves.start < end)
     alt = f"The waves of one CU {title}. Limited by {why.limited_by}."
     with style.canvas(alt, min(1.7 + 0.16 * len(order), 4.6)) as (picture, axes):
-        middle = place[waves.wave[seen]]
-        colours = np.array(_COLOURS)[waves.state[seen]]
-        _boxes(axes, waves.start[seen] - start, waves.end[seen] - start, middle, 0.86, colours)
+        extent = 0, end - start, place.max() + 0.5, -0.5
+        image = _rasterise(waves, place, np.linspace(start, end, 1000, endpoint=False))
+        axes.imshow(image, aspect="auto", extent=extent, interpolation="nearest")
         if trips:
             for begins in waves.iterations[(waves.iterations > start) & (waves.iterations < end)]:
                 axes.axvline(begins - start, color=style.INK, linewidth=0.7, linestyle=":")
@@ -93,24 +93,24 @@ def grid_over_cus(timing: Any) -> Picture:
         turn = np.empty(len(order), int)
         turn[order] = np.arange(len(order)) - lanes.searchsorted(lanes)
         colours = np.array([style.BLUE, style.SKY])[turn % 2]
-        # Within an XCD, the CUs with most work come first.
-        load = np.bincount(placed.cu, placed.end - placed.start, placed.compute_units)
-        rows = np.argsort(np.lexsort((-load.round(12), np.arange(len(load)) // per_xcd)))
-        middle = rows[placed.cu] + (placed.slot + 0.5) / slots
-        # The last workgroups on a CU have it to themselves, so they are drawn across all its slots.
-        busy_until = np.zeros(placed.compute_units)
-        np.maximum.at(busy_until, rows[placed.cu], placed.end)
-        idle = np.zeros(placed.compute_units)
-        _boxes(axes, idle, busy_until * 1e6, np.arange(len(idle)) + 0.5, 1, style.TINTS[0])
-        _boxes(axes, placed.start * 1e6, placed.end * 1e6, middle, 1 / slots, colours)
+        # Within an XCD, the slots that work longest come first.
+        until = np.zeros(placed.compute_units * slots)
+        np.maximum.at(until, lanes, placed.end[order])
+        rows = np.argsort(np.lexsort((-until, np.arange(len(until)) // (per_xcd * slots))))
+        top = rows[placed.cu * slots + placed.slot] / slots
+        left, right, bottom = placed.start * 1e6, placed.end * 1e6, top + 1 / slots
+        corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+        boxes = PolyCollection(corners.transpose(2, 0, 1), facecolors=colours, antialiased=False)
+        axes.add_collection(boxes, autolim=False)
         edges = np.arange(placed.xcds) * per_xcd
         axes.set_yticks(edges + per_xcd / 2, [f"XCD {xcd}" for xcd in range(placed.xcds)])
         axes.hlines(edges[1:], 0, placed.end.max() * 1e6, style.PAPER, linewidth=1)
-        axes.set(facecolor=style.IDLE, xlim=(0, placed.end.max() * 1e6), ylim=(len(idle), 0))
-        axes.set_xlabel(f"µs, predicted for {timing.device}; one row per CU, grey when idle")
-        axes.set_title(
-            f"Up to {slots} at a time on each CU: the work fills {why.fill:.0%} of the chip"
+        axes.set(
+            facecolor=style.IDLE, xlim=(0, placed.end.max() * 1e6), ylim=(edges[-1] + per_xcd, 0)
         )
+        axes.set_xlabel(f"µs, predicted for {timing.device}; one row per slot, grey when idle")
+        room = f"{placed.compute_units} CUs with {slots} slot{'s' * (slots > 1)} each"
+        axes.set_title(f"Workgroups over {room}: {why.fill:.0%} filled")
     return picture
 
 
@@ -142,7 +142,9 @@ def roofline(kernels: Any) -> Picture:
             slope = highest.bytes_per_second[level] / 1e12
             roof = [left, peak / slope, right], [left * slope, peak, peak]
             axes.plot(*roof, color=style.GREY, linewidth=1)
-            axes.plot(peak / slope, peak, marker, color=style.GREY, markerfacecolor=style.PAPER)
+            along = np.geomspace(max(left, bottom / slope), peak / slope, 9)
+            hollow = {"markersize": 4, "color": style.GREY, "markerfacecolor": style.PAPER}
+            axes.plot(along, along * slope, marker, **hollow)
             axes.annotate(
                 level, (peak / slope, peak), (0, 6), textcoords="offset points", ha="center"
             )
@@ -187,14 +189,18 @@ def _middle_of_a_run(starts: np.ndarray, trips: int) -> int:
     return int(np.argsort(lengths, kind="stable")[len(lengths) // 2])
 
 
-def _boxes(
-    axes: Axes, left: np.ndarray, right: np.ndarray, middle: np.ndarray, height: float, colours: Any
-) -> None:
-    low, high = middle - height / 2, middle + height / 2
-    corners = np.array([[left, low], [right, low], [right, high], [left, high]]).transpose(2, 0, 1)
-    axes.add_collection(
-        PolyCollection(corners, facecolors=colours, linewidths=0, antialiased=False), autolim=False
-    )
+def _rasterise(waves: Timeline, place: np.ndarray, cycles: np.ndarray) -> np.ndarray:
+    """Each wave's state at these cycles. Boxes would make the briefest states look too long."""
+    pixels = 8  # for each row, of which the last is a gap
+    palette = (255 * to_rgba_array([*_COLOURS, style.PAPER])).astype(np.uint8)
+    states = np.full((round((place.max() + 1) * pixels), len(cycles)), -1)
+    for row in np.unique(waves.wave):
+        own = np.flatnonzero(waves.wave == row)
+        at = own[np.maximum(waves.start[own].searchsorted(cycles, "right") - 1, 0)]
+        inside = (waves.start[at] <= cycles) & (cycles < waves.end[at])
+        top = round(place[row] * pixels)
+        states[top : top + pixels - 1] = np.where(inside, waves.state[at], -1)
+    return palette[states]
 
 
 def _state_legend(picture: Picture, states: set[int]) -> None:

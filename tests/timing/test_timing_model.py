@@ -62,7 +62,9 @@ def floats(count):
 def multiply(trips, threads=512, priority_wave=-1, device=None, lds=65536):
     trips = np.asarray(trips, np.int32)
     arguments = trips, floats(len(trips)), priority_wave
-    return gt.compile(MULTIPLY, device=device).time(len(trips), threads, *arguments, shared_bytes=lds)
+    return gt.compile(MULTIPLY, device=device).time(
+        len(trips), threads, *arguments, shared_bytes=lds
+    )
 
 
 def test_a_saturated_matrix_core_takes_its_cycles_at_the_loaded_clock():
@@ -92,6 +94,12 @@ def test_a_long_workgroup_costs_more_at_the_end_of_the_grid_than_at_its_start():
     first, last = multiply([1000, *short]).why, multiply([*short, 1000]).why
     assert first.cycles == pytest.approx(1100 * 1024, rel=0.05)
     assert last.cycles == pytest.approx(1900 * 1024, rel=0.05)
+
+
+def test_one_long_workgroup_is_found_anywhere_in_the_grid():
+    trips = [10] * 1000
+    trips[613] = 1000
+    assert multiply(trips).why.cycles > 1000 * 1024
 
 
 def test_s_setprio_decides_which_wave_of_a_simd_finishes_first():

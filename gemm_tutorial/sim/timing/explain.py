@@ -87,7 +87,8 @@ def _limit(
         return "launch cost"
     if busy["memory bandwidth"] >= max(busy[unit], _SATURATED):  # shared, so idle CUs cost nothing
         return "bandwidth"
-    if survey.fill < min(max(busy[unit], 0.5), _SATURATED):
+    # Filling the chip must promise more than making better use of the CUs that are at work.
+    if survey.fill < min(max(busy["matrix core"], busy["vector ALU"], 0.4), _SATURATED):
         return "idle CUs"
     if busy[unit] >= _SATURATED:
         return "bandwidth" if "bandwidth" in unit else unit

@@ -54,7 +54,9 @@ def solve(survey: Survey, launch: Launch, chip: Chip) -> Solution:
             break
     allowed = power.ghz(chip, energy / cycles)
     hbm_seconds = (traffic.hbm_reads + traffic.writes) / chip.speeds.hbm_bytes_per_second
-    return Solution(float(max(cycles, hbm_seconds * allowed * 1e9)), float(allowed), traffic, memory, record)
+    return Solution(
+        float(max(cycles, hbm_seconds * allowed * 1e9)), float(allowed), traffic, memory, record
+    )
 
 
 def _traffic(survey: Survey, launch: Launch, chip: Chip) -> Traffic:

@@ -40,6 +40,10 @@ class Paths:
         self._party, self._block = np.array(self._log).T
         self._members = [np.frombuffer(ids, np.int32) for ids in self._parties]
 
+    @property
+    def steps(self) -> int:
+        return len(self._log)
+
     def block(self, block: Block, ids: np.ndarray) -> bool:
         party = self._parties.setdefault(ids.astype(np.int32).tobytes(), len(self._parties))
         self._log.append((party, self.code.block_number[block.start]))

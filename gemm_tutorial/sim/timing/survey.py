@@ -18,6 +18,7 @@ from .cu import Work
 from .sample import Paths, Sample
 
 _SCOUTS = 16  # workgroups from all over the grid, which show whether workgroups differ
+_QUICK_STEPS = 1000  # with paths this short, it costs little to look at many more anyway
 _MOST_WAVES_FOLLOWED = 8192
 _MOST_INSTRUCTIONS_REPLAYED = 1_000_000
 
@@ -67,13 +68,13 @@ def survey(program: Program, launch: Launch, chip: Chip) -> Survey:
 
     runs = paths.runs()
     work = runs @ effort
-    uniform = bool(np.ptp(work) <= 0.01 * work.max())
-    if not uniform and len(watched) < launch.workgroups:
+    if len(watched) < launch.workgroups and (not _alike(work) or sample.steps < _QUICK_STEPS):
         many = dispatch.spread(launch.workgroups, _MOST_WAVES_FOLLOWED // sample.size)
         paths = Paths(code, many, launch)
         paths.follow(program, launch)
         runs = paths.runs()
         work = runs @ effort
+    uniform = _alike(work)
 
     # Each workgroup is taken to be like the nearest one that was followed.
     grid = dispatch.thin(chip, launch.workgroups, slots)
@@ -118,6 +119,10 @@ def survey(program: Program, launch: Launch, chip: Chip) -> Survey:
         left_out=(loads.max() * cu_scale - work[kept].sum()) / work[kept[:steady]].sum(),
         stretch=work[kept].sum() / (replayed @ effort),
     )
+
+
+def _alike(work: np.ndarray) -> bool:
+    return bool(np.ptp(work) <= 0.01 * work.max())
 
 
 def _effort(code: Code, costs: np.ndarray, chip: Chip) -> np.ndarray:
