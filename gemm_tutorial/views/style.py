@@ -7,7 +7,7 @@ colours are Okabe and Ito's, which stay distinct under the common kinds of colou
 import base64
 import html
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -16,7 +16,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.collections import PathCollection
+from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
@@ -33,6 +33,7 @@ TINTS = ("#A6CEE4", "#F6DDA6", "#A6DDCE", "#EDD0E0", "#D5ECFA", "#F0C7A6", "#FAF
 MEASURED, PREDICTED, PUBLISHED = GREEN, BLUE, PURPLE
 MATRIX, LDS, GLOBAL, VECTOR, SCALAR = BLUE, ORANGE, GREEN, SKY, PURPLE
 WAITING, IDLE, WRONG = "#BBBBBB", FAINT, RED
+EMPTY = "#EEEEEE"  # the ground of a grid, where nothing is
 
 WIDTH = 8.0  # inches: 768 pixels on the page, which fits a notebook on a small laptop
 _PAGE_DPI, _PNG_DPI = 96, 128
@@ -78,7 +79,7 @@ class Picture(Figure):
         drawn.draw()
         image = Image.fromarray(np.asarray(drawn.buffer_rgba())).convert("RGB")
         file = io.BytesIO()
-        image.quantize(128, Image.Quantize.FASTOCTREE).save(file, "PNG")
+        image.quantize(48, Image.Quantize.FASTOCTREE).save(file, "PNG")
         return file.getvalue()
 
     def _repr_mimebundle_(self, **_: object) -> tuple[dict[str, str], dict[str, object]]:
@@ -133,6 +134,21 @@ def label_cells(
         zorder=4,
     )
     axes.add_collection(collection, autolim=False)
+
+
+def draw_boxes(
+    axes: Axes,
+    boxes: Sequence[tuple[float, float, float, float, object]],
+    colours: Sequence[str],
+    label_size: float = 7,
+    gap: float = 0.6,
+) -> None:
+    """Each box is (x, y, width, height, label). A label of None is left out."""
+    corners = [[(x, y), (x + w, y), (x + w, y + h), (x, y + h)] for x, y, w, h, _ in boxes]
+    collection = PolyCollection(corners, facecolors=colours, edgecolors=PAPER, linewidths=gap)
+    axes.add_collection(collection, autolim=False)
+    labels = ((x + w / 2, y + h / 2, label) for x, y, w, h, label in boxes if label is not None)
+    label_cells(axes, labels, label_size)
 
 
 @cache
