@@ -1,0 +1,106 @@
+"""Which instance of the Hopper pipeline suits a problem."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..config import operation_cpp
+from ..devices.base import Source
+from ..instances import Operands
+from ..paths import INCLUDE
+from ..problem import Shape
+
+STEP_K = 64
+ROW_ALIGNMENT = 8  # elements: the copy engine needs rows that start on 16-byte boundaries
+TILES = tuple(product((128, 64), range(256, 48, -16)))
+
+_FILE = INCLUDE / "port" / "hopper" / "gemm.hip"
+_CPP_TYPES = {"fp16": "half", "bf16": "bfloat16"}
+
+# With their values, where those are few. The ring has more LDS buffers than can be asked for.
+_GROUPED_OPTIONS = {"d_count": (), "op": (), "persistent": (False, True), "lds_buffers": (1, 2)}
+
+
+@dataclass(frozen=True)
+class Instance:
+    """The traits that gemm.hip lists."""
+
+    tile: tuple[int, int] = (128, 256)
+    dtype: str = "fp16"
+    layout: str = "rcr"
+    cluster: int = 1
+    store_late: bool = True
+
+    @property
+    def threads(self) -> int:
+        return 128 + 2 * self.tile[0]  # the producer's warpgroup, and one for each 64 rows
+
+    @property
+    def k_contiguous(self) -> tuple[bool, bool]:
+        """In A, and in B."""
+        return self.layout[0] == "r", self.layout[1] == "c"
+
+    def source(self, function: str, op: str = "multiply", d_count: int = 0) -> Source:
+        in_a, in_b, late = (str(flag).lower() for flag in (*self.k_contiguous, self.store_late))
+        traits = (
+            "struct Instance {\n"
+            f"    using Input = {_CPP_TYPES[self.dtype]};\n"
+            "    using Op = Operation;\n"
+            f"    static constexpr int BM = {self.tile[0]}, BN = {self.tile[1]};\n"
+            f"    static constexpr int Cluster = {self.cluster};\n"
+            f"    static constexpr bool KInA = {in_a}, KInB = {in_b}, StoreLate = {late};\n"
+            "};\n"
+        )
+        text = "\n".join([_FILE.read_text(encoding="utf-8"), operation_cpp(op, d_count), traits])
+        return Source(text, _FILE.name, f"{function}<Instance>")
+
+
+def multiples(layout: str) -> Shape:
+    """Of M, N and K: each that is the length of some matrix's rows."""
+    return (
+        ROW_ALIGNMENT if layout[0] == "c" else 1,
+        ROW_ALIGNMENT,
+        1 if layout == "crr" else ROW_ALIGNMENT,
+    )
+
+
+def accepts(target: str, problems: Sequence[Operands], options: Mapping[str, Any]) -> bool:
+    """Whoever asks for a trait of the portable template gets that template."""
+    allowed = _GROUPED_OPTIONS if "d_count" in options else {}
+    for option, value in options.items():
+        if option not in allowed or value not in (allowed[option] or [value]):
+            return False
+
+    def aligned(p: Operands) -> bool:
+        strides = (p.lda, p.ldb, p.ldc, *p.ldd)
+        return not any(np.remainder((p.m, p.n, p.k), multiples(p.layout))) and not any(
+            (stride or 0) % ROW_ALIGNMENT for stride in strides
+        )
+
+    return target == "sm_90a" and all(
+        p.dtype in _CPP_TYPES and (aligned(p) or not p.m * p.n) for p in problems
+    )
+
+
+def choose(
+    problems: Sequence[Operands], compute_units: int, d_count: int = 0, pairs: bool = True
+) -> Instance:
+    """The instance that should finish first. Without `pairs`, any number of workgroups will do."""
+    m, n, k = np.array([(p.m, p.n, p.k) for p in problems], float).T
+    steps = np.maximum(np.ceil(k / STEP_K), 1)
+
+    def cost(tile: tuple[int, int]) -> float:
+        rows, columns = tile
+        counts = np.ceil(m / rows) * np.ceil(n / columns)
+        step = max(rows * columns + 12 * (rows + columns), 75 * (rows + columns))
+        each = steps * step + rows * np.ceil(columns / 64) * 64 * (0.6 + 2 * d_count)
+        rounds = np.ceil(counts.sum() / compute_units)
+        return rounds * (counts @ each) / max(counts.sum(), 1)
+
+    first = problems[0]
+    tile = min(TILES, key=cost)
+    long = bool((m * n) @ steps >= 32 * (m @ n))
+    return Instance(tile, first.dtype, first.layout, 2 if pairs and long else 1)
