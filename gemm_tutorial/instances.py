@@ -8,6 +8,20 @@ from typing import Any
 from .config import GemmConfig
 
 _WINDOW_BYTES = 2**31  # what a 32-bit offset reaches: its top bit marks a lane as out of range
+_NARROW_MFMA = ("gfx90a", "gfx942")  # half gfx950's rate, and direct-to-LDS copies of only 4 bytes
+_SHORTEST_SLICE, _MOST_SLICES = 1024, 16  # of K: beyond these, adding up the slices costs too much
+
+# The tiles to choose from, largest first, and how their waves are laid out.
+_WAVES = {
+    (256, 256): (2, 2),
+    (256, 192): (2, 2),
+    (128, 128): (2, 2),
+    (64, 128): (2, 2),
+    (64, 64): (2, 2),
+    (32, 32): (2, 2),
+    (16, 64): (1, 4),
+    (64, 16): (4, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -57,81 +71,89 @@ def fitted(config: GemmConfig, problems: Sequence[Operands]) -> GemmConfig:
     return replace(config, **facts)
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    tile: tuple[int, int]
-    waves: tuple[int, int]
-    speed: float  # of a CU that is kept busy with such tiles, as a share of the largest tile's
-
-
-_CANDIDATES = (
-    _Candidate((256, 256), (2, 2), 1.0),
-    _Candidate((256, 192), (2, 2), 0.95),
-    _Candidate((128, 128), (2, 2), 0.8),
-    _Candidate((64, 64), (2, 2), 0.45),
-    _Candidate((32, 32), (2, 2), 0.22),
-    _Candidate((16, 128), (1, 4), 0.2),
-    _Candidate((128, 16), (4, 1), 0.2),
-)
-
-
 def choose(
     problems: Sequence[Operands], target: str, compute_units: int, **traits: Any
 ) -> GemmConfig:
     """The instance that should finish first. `traits` are kept, whatever it would have chosen."""
+    probe = _probe(problems)
+    busy = [p for p in problems if p.m and p.n]
+    longest_k = max((p.k for p in busy), default=0)
 
-    def cost(candidate: _Candidate) -> float:
-        tiles = sum(tile_count(p.m, p.n, candidate.tile) for p in problems)
-        rounds = max(-(-tiles // compute_units), 1)
-        return rounds * candidate.tile[0] * candidate.tile[1] / candidate.speed
+    def cost(tile: tuple[int, int]) -> float:
+        """The time of the busiest CU: for each k, a tile's multiplies and its loads."""
+        counts = [tile_count(p.m, p.n, tile) for p in busy]
+        mean_k = sum(count * p.k for count, p in zip(counts, busy, strict=True)) / (
+            sum(counts) or 1
+        )
+        rounds = -(-sum(counts) // compute_units)
+        load_cost = 24 if target in _NARROW_MFMA else 64  # of one element, in multiplies
+        return max(rounds * mean_k, longest_k, 1) * (tile[0] * tile[1] + load_cost * sum(tile))
 
-    usable = [c for c in _CANDIDATES if c.tile[0] * c.tile[1] <= _largest_area(target, problems)]
-    return _instance(min(usable, key=cost), problems, target, traits)
+    tile = min(_tiles(probe, target), key=cost)
+    copies = compute_units // (sum(tile_count(p.m, p.n, tile) for p in busy) or 1)
+    split_k = max(min(copies, longest_k // _SHORTEST_SLICE, _MOST_SLICES), 1)
+    return _instance(tile, probe, problems, target, {"split_k": split_k} | traits)
 
 
 def best(
     problems: Sequence[Operands], target: str, compute_units: int, **traits: Any
 ) -> GemmConfig:
     """What `pipelined` names: a large tile, even for a problem too small to need one."""
-    chosen = choose(problems, target, compute_units, **traits)
     if sum(tile_count(p.m, p.n, (128, 128)) for p in problems) >= compute_units:
-        return chosen
-    area = _largest_area(target, problems)
-    largest = next(c for c in _CANDIDATES if c.tile[0] * c.tile[1] <= area)
-    return _instance(largest, problems, target, traits)
-
-
-def _largest_area(target: str, problems: Sequence[Operands]) -> int:
-    # An NVIDIA thread has half an AMD lane's registers, and so does a lane with unaligned loads.
-    roomy = target.startswith("gfx") and _probe(problems).load_bytes == 16
-    return 256 * 256 if roomy else 128 * 128
+        return choose(problems, target, compute_units, **traits)
+    probe = _probe(problems)
+    return _instance(_tiles(probe, target)[0], probe, problems, target, traits)
 
 
 def _probe(problems: Sequence[Operands]) -> GemmConfig:
+    """The largest instance, fitted: it shows what the operands allow."""
     first: Any = problems[0] if problems else Operands(0, 0, 0)
-    return fitted(GemmConfig((256, 256, 128), dtype=first.dtype, layout=first.layout), problems)
+    return fitted(GemmConfig((256, 256, 256), dtype=first.dtype, layout=first.layout), problems)
+
+
+def _tiles(probe: GemmConfig, target: str) -> list[tuple[int, int]]:
+    # The largest needs all of an AMD lane's 512 registers. An NVIDIA thread has half as many, and
+    # narrow loads, 64-bit offsets and transposing all take registers of their own.
+    widest = 256 if probe.layout == "rcr" else 192 if probe.input_bytes == 2 else 128
+    if target.startswith("sm_") or probe.load_bytes < 16 or probe.wide_offsets:
+        widest = 128
+    return [tile for tile in _WAVES if tile[1] <= widest]
 
 
 def _instance(
-    candidate: _Candidate, problems: Sequence[Operands], target: str, traits: dict[str, Any]
+    tile: tuple[int, int],
+    probe: GemmConfig,
+    problems: Sequence[Operands],
+    target: str,
+    traits: dict[str, Any],
 ) -> GemmConfig:
-    probe = _probe(problems)
-    tile_m, tile_n = candidate.tile
-    tile_k = 128 // probe.input_bytes  # a whole cache line of each row
-    warp_k = 64 // probe.input_bytes  # 16 bytes for each lane
-    if probe.dtype in ("fp8", "bf8") and target == "gfx950":
-        warp_k = 128
-    direct = target not in ("gfx90a", "gfx942") and probe.layout == "rcr" and probe.load_bytes == 16
-    direct = direct and not probe.wide_offsets
-    lds_buffers = traits.get("lds_buffers", 2 if direct else 1)
-    if target != "gfx950" and lds_buffers * (tile_m + tile_n) * 128 > 2**16:
-        tile_k //= 2
+    # Direct-to-LDS pays where a lane can copy 16 bytes at once.
+    direct = target not in _NARROW_MFMA and probe.layout == "rcr" and probe.load_bytes == 16
+    direct = direct and not probe.wide_offsets and traits.get("lds_buffers", 2) == 2
+    direct = direct and traits.get("pipeline") != "mem"
+    direct = direct and traits.get("lds_layout", "xor") in ("plain", "xor")
+    lds_buffers = traits.get(
+        "lds_buffers", 2 if direct or traits.get("pipeline") == "compv4" else 1
+    )
+
+    # A step takes a whole cache line of each row, or two if the tile is too small to hide their
+    # latency. It takes half a line if LDS is short, or if each byte may be a load of its own.
+    row_bytes = 256 if sum(tile) <= 128 and probe.load_bytes == 16 else 128
+    if probe.load_bytes == 1:
+        row_bytes //= 2
+    if target != "gfx950" and lds_buffers * sum(tile) * row_bytes > 2**16:
+        row_bytes //= 2
+    wide_fp8 = target == "gfx950" and probe.dtype in ("fp8", "bf8") and row_bytes >= 128
+
     chosen: dict[str, Any] = {
-        "tile": (tile_m, tile_n, tile_k),
-        "waves": candidate.waves,
-        "warp_tile": (16, 16, warp_k),
-        "pipeline": "compv3" if lds_buffers == 1 or direct else "compv4",
+        "tile": (*tile, row_bytes // probe.input_bytes),
+        "waves": _WAVES[tile],
+        "warp_tile": (16, 16, (128 if wide_fp8 else 64) // probe.input_bytes),
+        "pipeline": "compv4" if lds_buffers == 2 and not direct else "compv3",
         "lds_buffers": lds_buffers,
-        "direct_to_lds": direct and lds_buffers == 2,
+        "direct_to_lds": direct,
     }
+    if direct and tile == (256, 256) and not wide_fp8:
+        # With no tiles in registers there is room for two waves on each SIMD, to cover each other.
+        chosen |= {"waves": (2, 4), "pipeline": "compv4"}
     return fitted(replace(probe, **(chosen | traits)), problems)

@@ -70,7 +70,8 @@ void padding_k_first(const half* A, const half* B, half* C, int M, int N, int K)
     for (int i = 0; i < TM; ++i) {
 #pragma unroll
         for (int j = 0; j < TN; ++j) {
-            half* corner = C + size_t(tile_row + wave_row + i * Mfma::M) * N + tile_col + j * Mfma::N;
+            const int row = tile_row + wave_row + i * Mfma::M, col = tile_col + j * Mfma::N;
+            half* corner = C + size_t(row) * N + col;
             for (int e = 0; e < Mfma::Outputs; ++e)
                 corner[size_t(Mfma::row(e)) * N + Mfma::col(e)] = __float2half(sums[i][j][e]);
         }

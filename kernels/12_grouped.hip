@@ -1,5 +1,5 @@
 // Grouped GEMM MultiD: one launch computes E = op(A·B, D0, D1, ...) for many groups, each with its
-// own sizes and strides. The tiles of all the groups share the chip, so small groups fill it together.
+// own sizes and strides. All their tiles share the chip, so small groups fill it together.
 //
 //   The grid has one workgroup for each tile of each group.
 //   The host numbers the tiles, and notes in each group where its own start.

@@ -13,9 +13,9 @@ void persistent_grouped(const Group<InputOf<Config>>* __restrict__ groups, int g
     const SplitK<Config> split_k{partials, arrivals};
     groups = unchanging(groups);
 
-    const auto tiles_in = [](const auto& group) { return WorkItem<Config>::count(group); };
+    const auto tiles = [](const auto& group) { return WorkItem<Config>::count(group); };
     GroupCursor cursor;
-    for (int item = blockIdx.x; cursor.seek(groups, group_count, item, tiles_in); item += gridDim.x) {
+    for (int item = blockIdx.x; cursor.seek(groups, group_count, item, tiles); item += gridDim.x) {
         const WorkItem<Config> work(groups[cursor.group], item - cursor.first_tile);
         WaveTile<Config> wave;
         main_loop(work, wave, lds.buffers);

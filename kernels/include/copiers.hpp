@@ -49,8 +49,9 @@ template <class T, int Rows, int BK, int Threads, class View> struct Transposing
 
     template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
         constexpr int Pass = Job / (Width + Depth), I = Job % (Width + Depth);
-        const bool spare = (Pass + 1) * Threads > Patches && Pass * Threads + threadIdx.x >= Patches;
-        const unsigned patch = spare ? 0 : Pass * Threads + threadIdx.x;
+        constexpr int First = Pass * Threads;
+        const bool spare = First + Threads > Patches && First + threadIdx.x >= Patches;
+        const unsigned patch = spare ? 0 : First + threadIdx.x;
         // Four lanes side by side share a cache line. The next four go along K, to other banks.
         constexpr int Quad = largest_divisor(Across, 4);
         const unsigned row = (patch / (Quad * Down) * Quad + patch % Quad) * Width;
@@ -75,7 +76,7 @@ template <class T, int Rows, int BK, int Threads, class View> struct DirectCopie
     static constexpr int Jobs = ceil_div(Bytes, PassBytes);
     static constexpr int CopiesByEveryWave = Bytes / PassBytes;
 
-    __host__ __device__ static constexpr bool is_load(int) { return true; }
+    __host__ __device__ static constexpr bool is_load(int) { return false; }
 
     template <int Job, class LdsTile> __device__ void run(const View& next, LdsTile& tile) {
         static_assert(sizeof(LdsTile) == Bytes && Bytes % (64 * DirectBytes) == 0);

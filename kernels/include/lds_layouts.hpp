@@ -46,7 +46,7 @@ template <class T, int Rows, int BK, LdsLayout Layout, bool Transposed = false> 
     // The same tile, from a whole number of periods down. Accesses that differ only in this share
     // an address register, because the instruction itself has room for a constant offset.
     __device__ LdsTile& from_row(int row) const { return *(LdsTile*)at(row, 0); }
-    __host__ __device__ static constexpr int whole_periods(int rows) { return rows - rows % Period; }
+    __host__ __device__ static constexpr int whole_periods(int row) { return row - row % Period; }
 };
 
 // One K step's tiles of A and B.

@@ -9,11 +9,11 @@
 #include "work_item.hpp"
 
 // One operand's path along K. It has `Rows` rows in each tile: rows of A, or columns of B.
-template <class Config, int Rows, bool AlongK, bool PadRows> struct Operand {
+template <class Config, int Rows, bool AlongK, bool PadRows, int LoadBytes> struct Operand {
     using T = typename Config::Input;
     static constexpr int BK = Config::BK;
     using View = TileView<T, AlongK ? Rows : BK, AlongK ? PadRows : Config::PadK,
-                          AlongK ? Config::PadK : PadRows, Config::LoadBytes, Config::WideOffsets>;
+                          AlongK ? Config::PadK : PadRows, LoadBytes, Config::WideOffsets>;
     using Copier = If<Config::DirectToLds, DirectCopier<T, Rows, BK, Threads<Config>, View>,
                       If<AlongK, ChunkCopier<T, Rows, BK, Threads<Config>, View>,
                          TransposingCopier<T, Rows, BK, Threads<Config>, View>>>;
@@ -35,9 +35,9 @@ template <class Config, int Rows, bool AlongK, bool PadRows> struct Operand {
     __device__ void advance() { corner += AlongK ? BK : BK * stride; }
 };
 
-template <class Config> class Loader {
-    using A = Operand<Config, Config::BM, Config::MajorA == Major::Row, Config::PadM>;
-    using B = Operand<Config, Config::BN, Config::MajorB == Major::Column, Config::PadN>;
+template <class Config, int LoadBytes> class Loader {
+    using A = Operand<Config, Config::BM, Config::MajorA == Major::Row, Config::PadM, LoadBytes>;
+    using B = Operand<Config, Config::BN, Config::MajorB == Major::Column, Config::PadN, LoadBytes>;
     static constexpr int JobsA = A::Copier::Jobs;
 
     A a;
@@ -54,10 +54,15 @@ public:
         typename B::Copier b;
     };
 
-    __device__ explicit Loader(const WorkItem<Config>& work)
-        : a(work.problem.a, work.problem.lda, work.problem.m, work.row, work.first_k),
-          b(work.problem.b, work.problem.ldb, work.problem.n, work.col, work.first_k),
-          k_left(work.k) {}
+    // Even an empty K gets a step, of zeros. That spares the kernel a path around its main loop.
+    const int steps;
+
+    // For the work item's k from `begin` up to `end`.
+    __device__ Loader(const WorkItem<Config>& work, int begin, int end)
+        : a(work.problem.a, work.problem.lda, work.problem.m, work.row, work.first_k + begin),
+          b(work.problem.b, work.problem.ldb, work.problem.n, work.col, work.first_k + begin),
+          k_left(end - begin),
+          steps(ceil_div(larger(end - begin, 1), Config::BK)) {}
 
     // Job after job, puts the next step's tiles in `buffer`, and loads the registers again.
     template <int Job> __device__ void refill(Registers& registers, LdsBuffer<Config>& buffer) {
@@ -74,11 +79,15 @@ public:
         unrolled<Jobs>([&](auto job) { refill<job>(registers, buffer); });
     }
 
-    // Loads the registers for the first time: a refill without its stores.
-    __device__ __forceinline__ void prime(Registers& registers, LdsBuffer<Config>& buffer) {
-        unrolled<Config::DirectToLds ? 0 : Jobs>([&](auto job) {
-            if constexpr (job < JobsA ? A::Copier::is_load(job) : B::Copier::is_load(job - JobsA))
-                refill<job>(registers, buffer);
+    // The two halves of a refill. A direct copy is all store: it leaves nothing in registers.
+    __device__ __forceinline__ void load(Registers& registers, LdsBuffer<Config>& buffer) {
+        unrolled<Jobs>([&](auto job) {
+            if constexpr (is_load(job)) refill<job>(registers, buffer);
+        });
+    }
+    __device__ __forceinline__ void store(Registers& registers, LdsBuffer<Config>& buffer) {
+        unrolled<Jobs>([&](auto job) {
+            if constexpr (!is_load(job)) refill<job>(registers, buffer);
         });
     }
 
@@ -87,5 +96,10 @@ public:
     template <int Refills> __device__ static void wait() {
         if constexpr (Config::DirectToLds)
             wait_for_copies<Refills, A::Copier::CopiesByEveryWave + B::Copier::CopiesByEveryWave>();
+    }
+
+private:
+    __host__ __device__ static constexpr bool is_load(int job) {
+        return job < JobsA ? A::Copier::is_load(job) : B::Copier::is_load(job - JobsA);
     }
 };

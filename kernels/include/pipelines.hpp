@@ -1,5 +1,5 @@
 // The main loop, three ways. Each K step moves a tile of A and B from global memory to LDS, from
-// LDS to fragments, and through the matrix core. A pipeline overlaps those stages of different steps.
+// LDS to fragments, and through the matrix core. A pipeline overlaps the stages of several steps.
 #pragma once
 #include "loader.hpp"
 #include "wave_tile.hpp"
@@ -17,7 +17,6 @@ __device__ __forceinline__ void intrawave(WaveTile<Config>& wave, const LdsBuffe
         wave.template multiply<First * Wave::PartMultiplies, Last * Wave::PartMultiplies>();
         keep_order();
     });
-    if (Config::LdsBuffers == 1) lds_barrier();  // nobody refills it until everybody has read it
 }
 
 // The workgroup's waves read together and multiply together. While they read, the matrix cores are
@@ -38,32 +37,35 @@ __device__ __forceinline__ void interwave(WaveTile<Config>& wave, const LdsBuffe
 
 // mem, for GEMMs that wait on memory. A ring of registers keeps 32 KiB of loads in flight, and
 // fragments are read just before they are needed.
-template <class Config>
-__device__ __forceinline__ void mem(Loader<Config>& loader, WaveTile<Config>& wave,
-                                    LdsBuffers<Config>& buffers, int steps) {
-    constexpr int Ring = smaller(larger(ceil_div(32 * 1024, Loader<Config>::StepBytes), 2), 8);
-    typename Loader<Config>::Registers ring[Ring];
-    unrolled<Ring>([&](auto slot) { loader.prime(ring[slot], buffers[0]); });
+template <class Config, class Loader>
+__device__ __forceinline__ void mem(Loader& loader, WaveTile<Config>& wave,
+                                    LdsBuffers<Config>& buffers) {
+    constexpr int Ring = smaller(larger(ceil_div(32 * 1024, Loader::StepBytes), 2), 8);
+    typename Loader::Registers ring[Ring];
+    unrolled<Ring>([&](auto slot) { loader.load(ring[slot], buffers[0]); });
 
     unsigned step = 0;
     const auto one_step = [&](auto slot) {
         auto& buffer = buffers[step % Config::LdsBuffers];
         loader.refill(ring[slot], buffer);
         lds_barrier();  // nobody reads the buffer until everybody has written their part
-        if constexpr (Config::Scheduler == Schedulers::Interwave) interwave(wave, buffer);
-        else intrawave(wave, buffer);
-        return ++step < steps;
+        if constexpr (Config::Scheduler == Schedulers::Interwave) {
+            interwave(wave, buffer);
+        } else {
+            intrawave(wave, buffer);
+            if (Config::LdsBuffers == 1) lds_barrier();  // all have read it before it is refilled
+        }
+        return ++step < loader.steps;
     };
     // Registers cannot be indexed at run time, so the loop is unrolled once round the ring.
     while (unrolled_while<Ring>(one_step)) {}
 }
 
 // How compv3 and compv4 start: with every buffer full, and the first fragments read.
-template <class Config>
-__device__ __forceinline__ void fill(Loader<Config>& loader,
-                                     typename Loader<Config>::Registers& registers,
+template <class Config, class Loader>
+__device__ __forceinline__ void fill(Loader& loader, typename Loader::Registers& registers,
                                      WaveTile<Config>& wave, LdsBuffers<Config>& buffers) {
-    loader.prime(registers, buffers[0]);
+    loader.load(registers, buffers[0]);
     unrolled<Config::LdsBuffers>([&](auto i) {
         loader.refill(registers, buffers[i]);
         loader.template wait<Config::LdsBuffers - 1>();  // for the first buffer
@@ -91,24 +93,24 @@ __device__ __forceinline__ void multiply_and_drain(WaveTile<Config>& wave,
 //   MFMAs   |------------------------ this step -------------------------|
 //   memory  | read last part ┃  store next tile, load one more  ┃ read first part of next step
 //                         barrier                            barrier
-template <class Config>
-__device__ __forceinline__ void compv3(Loader<Config>& loader, WaveTile<Config>& wave,
-                                       LdsBuffers<Config>& buffers, int steps) {
+template <class Config, class Loader>
+__device__ __forceinline__ void compv3(Loader& loader, WaveTile<Config>& wave,
+                                       LdsBuffers<Config>& buffers) {
     using Wave = WaveTile<Config>;
     constexpr int Refilled = Wave::Multiplies - Wave::PartMultiplies / 2;
     constexpr int Drained = larger(Refilled - Wave::PartMultiplies, 0);
 
-    typename Loader<Config>::Registers registers;
+    typename Loader::Registers registers;
     fill(loader, registers, wave, buffers);
 
-    for (unsigned step = 0; step != steps; ++step) {
+    for (unsigned step = 0; step != loader.steps; ++step) {
         auto& buffer = buffers[step % Config::LdsBuffers];
         auto& next = buffers[(step + 1) % Config::LdsBuffers];  // with one buffer, the same
 
         multiply_and_drain<Drained>(wave, buffer);
         lds_barrier();  // nobody refills the buffer until everybody has read it
 
-        wave.template multiply_while<Drained, Refilled, Loader<Config>::Jobs>(
+        wave.template multiply_while<Drained, Refilled, Loader::Jobs>(
             [&](auto job) { loader.template refill<job>(registers, buffer); });
         loader.template wait<Config::LdsBuffers - 1>();  // for the next step's buffer
         lds_barrier();  // nobody reads that until everybody's part has arrived
@@ -121,18 +123,18 @@ __device__ __forceinline__ void compv3(Loader<Config>& loader, WaveTile<Config>&
 
 // compv4 plays ping-pong with two buffers. One is refilled while the other is read, so a single
 // barrier does the work of compv3's two.
-template <class Config>
-__device__ __forceinline__ void compv4(Loader<Config>& loader, WaveTile<Config>& wave,
-                                       LdsBuffers<Config>& buffers, int steps) {
+template <class Config, class Loader>
+__device__ __forceinline__ void compv4(Loader& loader, WaveTile<Config>& wave,
+                                       LdsBuffers<Config>& buffers) {
     static_assert(Config::LdsBuffers == 2);
     using Wave = WaveTile<Config>;
     constexpr int Drained = Wave::Multiplies - Wave::PartMultiplies;
-    constexpr int Reads = Wave::PartReads, Refills = Loader<Config>::Jobs, Jobs = Reads + Refills;
+    constexpr int Reads = Wave::PartReads, Refills = Loader::Jobs, Jobs = Reads + Refills;
 
-    typename Loader<Config>::Registers registers;
+    typename Loader::Registers registers;
     fill(loader, registers, wave, buffers);
 
-    for (unsigned step = 0; step != steps; ++step) {
+    for (unsigned step = 0; step != loader.steps; ++step) {
         auto& buffer = buffers[step % 2];
         auto& next = buffers[(step + 1) % 2];
 
@@ -152,13 +154,44 @@ __device__ __forceinline__ void compv4(Loader<Config>& loader, WaveTile<Config>&
     }
 }
 
+template <class Config, class Loader>
+__device__ __forceinline__ void pipeline(Loader loader, WaveTile<Config>& wave,
+                                         LdsBuffers<Config>& buffers) {
+    if constexpr (Config::Pipeline == Pipelines::Mem) mem(loader, wave, buffers);
+    if constexpr (Config::Pipeline == Pipelines::Compv3) compv3(loader, wave, buffers);
+    if constexpr (Config::Pipeline == Pipelines::Compv4) compv4(loader, wave, buffers);
+    loader.template wait<0>();  // a copy from past the end of K still writes its zeros to LDS
+}
+
+// One stage after another, as in the first lessons. It is for a step or two at a ragged edge.
+template <class Config, class Loader>
+__device__ __forceinline__ void unpipelined(Loader loader, WaveTile<Config>& wave,
+                                            LdsBuffer<Config>& buffer) {
+    for (int step = 0; step != loader.steps; ++step) {
+        typename Loader::Registers registers;
+        loader.load(registers, buffer);
+        lds_barrier();  // nobody overwrites the buffer until everybody has read it
+        loader.store(registers, buffer);
+        lds_barrier();  // nobody reads the buffer until everybody has written their part
+        intrawave(wave, buffer);
+    }
+}
+
 // Adds the work item's stretch of K to the wave's sums.
 template <class Config>
 __device__ __forceinline__ void main_loop(const WorkItem<Config>& work, WaveTile<Config>& wave,
                                           LdsBuffers<Config>& buffers) {
-    Loader<Config> loader(work);
-    if constexpr (Config::Pipeline == Pipelines::Mem) mem(loader, wave, buffers, work.steps());
-    if constexpr (Config::Pipeline == Pipelines::Compv3) compv3(loader, wave, buffers, work.steps());
-    if constexpr (Config::Pipeline == Pipelines::Compv4) compv4(loader, wave, buffers, work.steps());
-    loader.template wait<0>();  // a copy from past the end of K still writes its zeros to LDS
+    using Narrow = Loader<Config, Config::LoadBytes>;
+    if constexpr (Config::LoadBytes == ChunkBytes || !UnalignedLoads || Config::WideOffsets) {
+        pipeline(Narrow(work, 0, work.k), wave, buffers);
+    } else {
+        // AMD can load a chunk from any address, so only a chunk that might hang over the end of
+        // its row needs narrow loads. For rows that run along K, those are all in the last step.
+        const bool overhangs =
+            (Config::MajorA == Major::Column && work.problem.m - work.row < Config::BM) ||
+            (Config::MajorB == Major::Row && work.problem.n - work.col < Config::BN);
+        const int whole_k = overhangs ? 0 : work.k - work.k % Config::BK;
+        if (whole_k > 0) pipeline(Loader<Config, ChunkBytes>(work, 0, whole_k), wave, buffers);
+        if (whole_k < work.k) unpipelined(Narrow(work, whole_k, work.k), wave, buffers[0]);
+    }
 }

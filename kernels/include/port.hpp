@@ -4,6 +4,7 @@
 //     .load<Bytes>(offset)     do nothing, and neither touches memory.
 //     .store(offset, bits)
 //     .copy_to_lds(offset, p)  lane l's DirectBytes go to p + l * DirectBytes, past the registers
+//   UnalignedLoads             whether a Window can load a chunk from any address
 //   wait_for_copies<T, C>()    until only this wave's last T tiles, of C copies each, are under way
 //   lds_barrier()              __syncthreads for LDS alone: it leaves loads and copies in flight
 //   wave_barrier()             the same among the lanes of one wave

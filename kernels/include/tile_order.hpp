@@ -11,7 +11,8 @@ enum class TileOrder { Plain, Strips, Xcd };
 
 // Goes down each column of a strip that is `height` tiles high, then on to the next strip. Tiles
 // with nearby indices then form a block, where the plain order gives one long line.
-__device__ inline Tile tile_in_strips(unsigned index, unsigned rows, unsigned cols, unsigned height) {
+__device__ inline Tile tile_in_strips(unsigned index, unsigned rows, unsigned cols,
+                                      unsigned height) {
     const unsigned top = index / (height * cols) * height;
     const unsigned inside = index - top * cols;
     const unsigned rows_here = min(height, rows - top);  // the last strip may be lower

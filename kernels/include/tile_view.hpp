@@ -36,7 +36,7 @@ public:
 
     TileView() = default;
 
-    // The matrix goes on for `rows` and `cols` from `corner`. If either has run out, so has the view.
+    // The matrix goes on for `rows` and `cols` from `corner`. With none left, the view is empty.
     __device__ TileView(const T* corner, int64 stride, int rows, int cols)
         : row_bytes(stride * sizeof(T)), cols(cols) {
         const Offset bytes = (PadRows ? smaller(rows, TileRows) : TileRows) * row_bytes;
@@ -57,5 +57,7 @@ public:
             [&](int i) { window.store(offset(at, i * Count / Pieces<Count>), run[i]); });
     }
 
-    __device__ void copy_to_lds(Place at, void* lds) const { window.copy_to_lds(offset(at, 0), lds); }
+    __device__ void copy_to_lds(Place at, void* lds) const {
+        window.copy_to_lds(offset(at, 0), lds);
+    }
 };

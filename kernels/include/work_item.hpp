@@ -30,12 +30,10 @@ template <class Config> struct WorkItem {
         first_k = 0;
         k = problem.k;
         if (Config::SplitK > 1) {  // in whole steps, so the last slices may be short or empty
-            const int64 share = ceil_div(ceil_div(k, Config::BK), Config::SplitK) * int64(Config::BK);
+            const int64 steps = ceil_div(ceil_div(k, Config::BK), Config::SplitK);
+            const int64 share = steps * Config::BK;
             first_k = slice * share < k ? slice * share : k;
             k = share < k - first_k ? share : k - first_k;
         }
     }
-
-    // Even an empty K gets a step, of zeros. That spares the kernel a path around its main loop.
-    __device__ int steps() const { return unsigned(larger(k, 1) - 1) / Config::BK + 1; }
 };

@@ -63,10 +63,10 @@ class Subject:
         return "clean"
 
 
-def _template(file="07_pipelined.hip", device="sim:mi300x", **traits):
+def _template(file="07_pipelined.hip", device="sim:mi300x", k=320, **traits):
     config = GemmConfig(tile=(64, 64, 64), **traits)
     grouped = file != "07_pipelined.hip"
-    return Subject(config, file, [(128, 192, 320)], device, {"grouped": grouped})
+    return Subject(config, file, [(128, 192, k)], device, {"grouped": grouped})
 
 
 SUBJECTS = {
@@ -85,6 +85,7 @@ SUBJECTS = {
     ),
     "compv4": _template(pipeline="compv4"),
     "compv4, direct": _template(device="sim:mi355x", pipeline="compv4", direct_to_lds=True),
+    "unaligned": _template(k=147),
     "persistent": _template(persistent=True),
     "grouped, split-K": _template("12_grouped.hip", split_k=2),
     "persistent grouped": _template("14_persistent_grouped.hip", persistent=True),

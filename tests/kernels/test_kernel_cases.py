@@ -57,7 +57,7 @@ def test_double_buffering_takes_any_number_of_steps(traits):
 
 def test_always_ending_on_the_second_buffer_fails_on_odd_trip_counts(tmp_path):
     config = GemmConfig((64, 64, 64), pipeline="compv4")
-    wrong = "auto& buffer = buffers[step + 1 == steps ? 1 : step % 2];"
+    wrong = "auto& buffer = buffers[step + 1 == loader.steps ? 1 : step % 2];"
     alter = launching.edited(
         "auto& buffer = buffers[step % 2];", wrong, header=(tmp_path, "pipelines.hpp")
     )

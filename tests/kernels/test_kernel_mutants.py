@@ -7,14 +7,15 @@ from gemm_tutorial.paths import KERNELS
 
 # By subject, the functions whose barriers and waits it is there to test.
 FUNCTIONS = {
-    "mem": ("mem", "intrawave", "start"),
+    "mem": ("mem", "start"),
     "mem, two buffers": ("mem",),
     "mem, interwave": ("mem", "interwave"),
     "compv3": ("fill", "compv3", "start", "lds_barrier"),
-    "compv3, direct": ("fill", "compv3", "main_loop"),
-    "compv3, direct, two buffers": ("fill", "compv3", "main_loop"),
+    "compv3, direct": ("fill", "compv3", "pipeline"),
+    "compv3, direct, two buffers": ("fill", "compv3", "pipeline"),
     "compv4": ("fill", "compv4", "start"),
-    "compv4, direct": ("fill", "compv4", "main_loop"),
+    "compv4, direct": ("fill", "compv4", "pipeline"),
+    "unaligned": ("unpipelined",),
     "persistent": ("pipelined",),
     "grouped, split-K": ("finish",),
     "persistent grouped": ("persistent_grouped",),
@@ -27,10 +28,12 @@ def why_harmless(subject, where):
         return "it is no instruction on AMD, where a wave's LDS accesses keep their order"
     if call == "wait" and "direct" not in subject:
         return "it is no instruction without direct-to-LDS"
-    if (subject, where) == ("compv3, direct", "main_loop wait 1"):
+    if (subject, where) == ("compv3, direct", "pipeline wait 1"):
         return "with one buffer, the loop has already waited for every copy"
     if (subject, where) == ("mem", "start lds_barrier 1"):
         return "mem's last step has already ended with a barrier"
+    if where == "mem lds_barrier 2" and subject != "mem":
+        return "it is compiled only for one buffer and the intrawave scheduler"
     return None
 
 

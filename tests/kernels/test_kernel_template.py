@@ -110,3 +110,12 @@ def test_cshuffle_stores_whole_cache_lines_and_the_default_epilogue_does_not():
         return report.counts.global_efficiency
 
     assert efficiency("default") < efficiency("cshuffle") == 1
+
+
+@pytest.mark.parametrize("layout", ["rcr", "crr"])
+def test_odd_sizes_are_loaded_a_chunk_at_a_time_away_from_the_edges(layout):
+    def loads(shape):
+        return run(replace(BASE, layout=layout), [shape]).counts.global_loads
+
+    # An element at a time would take eight times as many.
+    assert loads((1023, 1023, 1023)) < 2.5 * loads((1024, 1024, 1024))

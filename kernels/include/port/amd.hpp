@@ -29,6 +29,8 @@ constexpr int DirectBytes = 16;
 constexpr int DirectBytes = 4;
 #endif
 
+constexpr bool UnalignedLoads = true;
+
 struct Window {
     using Offset = unsigned;
     Descriptor descriptor;

@@ -4,6 +4,7 @@
 #include "pointer_window.hpp"
 
 constexpr int DirectBytes = 16;
+constexpr bool UnalignedLoads = false;
 
 struct Window : PointerWindow<unsigned> {
     using PointerWindow::PointerWindow;

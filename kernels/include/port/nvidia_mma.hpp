@@ -71,7 +71,8 @@ template <class T, int MmaM, int MmaN, int MmaK> struct Mma {
     __device__ static void multiply(const A& a, const B& b, C& c) {
 #pragma unroll
         for (int i = 0; i < Instructions; ++i) {
-            const int n = i % RepeatN, m = i / RepeatN % RepeatM, k = i / (RepeatM * RepeatN) * Step;
+            const int n = i % RepeatN, m = i / RepeatN % RepeatM;
+            const int k = i / (RepeatM * RepeatN) * Step;
             mma_sync<T, Step>(&a[(m * Chunks + k) * 2], &b[n * Chunks + k],
                               &c[(m * RepeatN + n) * 4]);
         }

@@ -1,4 +1,4 @@
-// HIP's kernel language is CUDA's, and NVRTC has that built in. This adds the little that is missing.
+// HIP's kernel language is CUDA's, which NVRTC has built in. This adds the little that is missing.
 #pragma once
 
 #define __HIP_PLATFORM_NVIDIA__ 1
