@@ -20,9 +20,9 @@ def declares_arrays(source: str) -> bool:
 def guarded_assembly(compile_with: Callable[[Sequence[str]], str]) -> str:
     """The second build, in which each check that fails reaches an OVERRUN."""
 
-    def build(on_failure: str) -> str:
+    def build(on_failure: str, *more: str) -> str:
         checks = ("-fsanitize=local-bounds", f"-fsanitize-{on_failure}=local-bounds")
-        return compile_with(["-O3", "-fno-unroll-loops", *(f"-Xclang={flag}" for flag in checks)])
+        return compile_with(["-O3", *more, *(f"-Xclang={flag}" for flag in checks)])
 
     # Checks that call a handler compile far sooner than checks that trap. But those calls can be
     # told from the kernel's own only when it has no functions to call.
@@ -30,7 +30,7 @@ def guarded_assembly(compile_with: Callable[[Sequence[str]], str]) -> str:
     if assembly.count(",@function") == assembly.count("\t.amdhsa_kernel "):
         return re.sub(r"\bs_swappc_b64 .*", OVERRUN, assembly)
     # This is run only after the real build met no trap, so any trap that it meets is a check.
-    return re.sub(r"\bs_trap 2\b", OVERRUN, build("trap"))
+    return re.sub(r"\bs_trap 2\b", OVERRUN, build("trap", "-fno-unroll-loops"))
 
 
 @binds(OVERRUN)
