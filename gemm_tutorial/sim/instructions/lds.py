@@ -55,16 +55,15 @@ def _atomic(instruction: Instruction) -> Step:
     )
 
 
-@binds(r"ds_read_b64_tr_b(4|8|16)")
+@binds(r"ds_read_(b64_tr_b(4|8|16)|b96_tr_b6)")
 def _read_transposed(instruction: Instruction) -> Step:
     """Each 16 lanes fetch the rows of a block 16 elements wide, and each lane keeps one column."""
     bits = int(instruction.opcode.rpartition("_b")[2])
-    count = 64 // bits  # elements per lane
     addressing, register = _addressing(instruction), instruction.results[0].index
-    element = np.arange(count)
-    source_lane = (_LANE & ~15 | _LANE % 16 // count)[:, None] + element * (16 // count)
-    source_shift = (_LANE % count * bits).astype(np.uint64)[:, None]
-    shift, mask = (element * bits).astype(np.uint64), np.uint64((1 << bits) - 1)
+
+    def transpose(elements: np.ndarray, size: int) -> np.ndarray:
+        blocks = elements.reshape(-1, 8 * instruction.width // bits, 16, size)
+        return blocks.swapaxes(1, 2).ravel()
 
     def step(waves: Waves) -> None:
         if not waves.all_active:
@@ -72,11 +71,14 @@ def _read_transposed(instruction: Instruction) -> Step:
         (target,) = addressing(waves)
         offsets = target.locate(waves, instruction, READ)
         if waves.machine.computes(instruction):
-            low, high = target.space.fetch(offsets, 8).astype(np.uint64)
-            elements = (low | high << 32)[:, source_lane] >> source_shift & mask
-            columns = np.bitwise_or.reduce(elements << shift, axis=2)
-            waves.write_vgpr(register, columns.astype(U32))
-            waves.write_vgpr(register + 1, (columns >> 32).astype(U32))
+            rows = np.stack(list(target.space.fetch(offsets, instruction.width)), axis=-1)
+            if bits % 8:
+                row_bits = np.unpackbits(rows.view(np.uint8), bitorder="little")
+                columns = np.packbits(transpose(row_bits, bits), bitorder="little")
+            else:
+                columns = transpose(rows.view(f"u{bits // 8}"), 1)
+            for n, words in enumerate(np.moveaxis(columns.view(U32).reshape(rows.shape), 2, 0)):
+                waves.write_vgpr(register + n, words)
 
     return step
 

@@ -39,7 +39,8 @@ def bind_trap(instruction: Instruction) -> Step:
             return
         rows, lanes = np.nonzero(waves.active)
         values = _read_value(waves)[rows, lanes]
-        for wave, lane, value in zip(waves.ids[rows], lanes, values.tolist(), strict=True):
+        threads = zip(waves.ids[rows].tolist(), lanes.tolist(), values.tolist(), strict=True)
+        for wave, lane, value in threads:
             if kind == PRINT_ARGUMENT:
                 machine.print_arguments.setdefault((wave, lane), []).append(value)
             elif kind == PRINT:

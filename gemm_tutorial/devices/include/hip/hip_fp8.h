@@ -33,7 +33,8 @@ struct fp8_format {
           largest(!e4m3 ? 57344 : fnuz ? 240 : 448) {}
 
     // As in ROCm, saturation leaves infinities and NaNs alone.
-    template <typename T> __HIP_BOTH unsigned char encode(T x, __hip_saturation_t saturation) const {
+    template <typename T>
+    __HIP_BOTH unsigned char encode(T x, __hip_saturation_t saturation) const {
         if (saturation == __HIP_SATFINITE && isfinite(x)) x = fmin(fmax(x, -largest), largest);
 #if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
         if (fnuz == HIP_FP8_TYPE_FNUZ && __is_same(T, float))
@@ -54,7 +55,8 @@ struct fp8_format {
     __HIP_BOTH float decode(unsigned char bits) const {
 #if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
         if (fnuz == HIP_FP8_TYPE_FNUZ)
-            return e4m3 ? __builtin_amdgcn_cvt_f32_fp8(bits, 0) : __builtin_amdgcn_cvt_f32_bf8(bits, 0);
+            return e4m3 ? __builtin_amdgcn_cvt_f32_fp8(bits, 0)
+                        : __builtin_amdgcn_cvt_f32_bf8(bits, 0);
 #endif
         int exponent = (bits & 0x7f) >> fraction_bits, one = 1 << fraction_bits;
         int steps = (exponent ? one : 0) + (bits & (one - 1));
@@ -74,7 +76,8 @@ template <__hip_fp8_interpretation_t Name, typename T> __HIP_BOTH constexpr fp8_
 }
 
 template <typename T>
-constexpr bool is_number = __is_arithmetic(T) || __is_same(T, __half) || __is_same(T, __hip_bfloat16);
+constexpr bool is_number =
+    __is_arithmetic(T) || __is_same(T, __half) || __is_same(T, __hip_bfloat16);
 
 template <__hip_fp8_interpretation_t Name> struct fp8 {
     __hip_fp8_storage_t __x;
@@ -99,7 +102,8 @@ template <__hip_fp8_interpretation_t Name, typename Storage> struct fp8_vector {
         __x = fp8<Name>(v.x).__x | fp8<Name>(v.y).__x << 8;
         if constexpr (N == 4) __x |= fp8<Name>(v.z).__x << 16 | Storage(fp8<Name>(v.w).__x) << 24;
     }
-    template <typename Pair, typename = typename only_if<N == 2 && sizeof(Pair::x) == 2, void>::type>
+    template <typename Pair,
+              typename = typename only_if<N == 2 && sizeof(Pair::x) == 2, void>::type>
     __HIP_BOTH fp8_vector(Pair a) : fp8_vector(float2(a.x, a.y)) {}
     template <typename Pair>
     __HIP_BOTH fp8_vector(Pair a, Pair b) : fp8_vector(float4(a.x, a.y, b.x, b.y)) {}
@@ -153,5 +157,6 @@ __HIP_BOTH __half_raw __hip_cvt_fp8_to_halfraw(__hip_fp8_storage_t bits,
 }
 __HIP_BOTH __half2_raw __hip_cvt_fp8x2_to_halfraw2(__hip_fp8x2_storage_t bits,
                                                    __hip_fp8_interpretation_t format) {
-    return __half2(__hip_cvt_fp8_to_halfraw(bits, format), __hip_cvt_fp8_to_halfraw(bits >> 8, format));
+    return __half2(__hip_cvt_fp8_to_halfraw(bits, format),
+                   __hip_cvt_fp8_to_halfraw(bits >> 8, format));
 }

@@ -1,5 +1,7 @@
 // The device side of HIP, for a clang with no ROCm beside it. Names and meanings are ROCm's.
 #pragma once
+#include <assert.h>
+
 #include "detail/atomics.h"
 #include "detail/host.h"
 #include "detail/integers.h"

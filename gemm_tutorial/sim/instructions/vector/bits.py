@@ -89,9 +89,8 @@ def permute_bytes(high: np.ndarray, low: np.ndarray, picks: np.ndarray) -> np.nd
             continue
         both = joined(high, low)
         sign = (both >> 16 * (pick & 3) + 15 & 1) * 255
-        byte = np.select(
-            [pick < 8, pick < 12, pick > 12], [both >> 8 * (pick & 7) & 255, sign, 255]
-        )
+        byte = np.where(pick < 8, both >> 8 * (pick & 7) & 255, sign)
+        byte = np.where(pick < 12, byte, (pick > 12) * np.uint8(255))
         result = result | byte.astype(U32) << place
     return result
 

@@ -1,6 +1,7 @@
 """Comparisons, which give one bit a lane. The v_cmpx forms also switch off the lanes that fail."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -20,13 +21,17 @@ TESTS: dict[str, Meaning] = {
     "gt": np.greater,
     "f": lambda a, b: np.False_,
 }
-INTEGER_TESTS = TESTS | {"ne": np.not_equal, "t": lambda a, b: np.True_}
+INTEGER_TESTS: dict[str, Meaning] = {**TESTS, "ne": np.not_equal, "t": lambda a, b: np.True_}
 
 # With a NaN on either side every plain test fails, so "not less" differs from "greater or equal".
-FLOAT_TESTS = TESTS | {"lg": lambda a, b: (a < b) | (a > b), "o": lambda a, b: (a == a) & (b == b)}
+FLOAT_TESTS: dict[str, Meaning] = {
+    **TESTS,
+    "lg": lambda a, b: (a < b) | (a > b),
+    "o": lambda a, b: (a == a) & (b == b),
+}
 for plain, test in list(FLOAT_TESTS.items()):
     opposite = {"o": "u", "f": "tru"}.get(plain, f"n{plain}")
-    FLOAT_TESTS[opposite] = lambda a, b, test=test: ~test(a, b)
+    FLOAT_TESTS[opposite] = partial(lambda test, a, b: ~test(a, b), test)
 
 
 def in_classes(a: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
 def _fma_arrays(a: np.ndarray, b: np.ndarray, c: np.ndarray, result: np.ndarray) -> None:
     for row in range(result.shape[0]):
         for lane in range(result.shape[1]):
-            result[row, lane] = _fma(a[row, lane], b[row, lane], c[row, lane])
+            result[row, lane] = _fma(a[row, lane], b[row, lane], c[row, lane])  # type: ignore[call-arg]
 
 
 def _spread(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -41,5 +41,13 @@ def fma(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
 _EVERY_HALF = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 
 
+@numba.njit(cache=True)
+def _look_up(table: np.ndarray, places: np.ndarray, values: np.ndarray) -> None:
+    for n in range(len(places)):
+        values[n] = table[places[n]]
+
+
 def widen(halves: np.ndarray) -> np.ndarray:
-    return _EVERY_HALF.take(halves.view(np.uint16))
+    floats = np.empty(halves.shape, np.float32)
+    _look_up(_EVERY_HALF, halves.view(np.uint16).ravel(), floats.ravel())
+    return floats

@@ -74,7 +74,7 @@ lanewise(
     "v_sat_pk_u8_i16",
     U16,
     (I32,),
-    lambda a: shift_and_pack(np.dtype(np.uint8), a << 16, a, np.int32(16)),
+    lambda a: shift_and_pack(np.dtype(np.uint8), a << 16, a, np.array(16, I32)),
 )
 for sign in "iu":
     word, half = TYPES[f"{sign}32"], TYPES[f"{sign}16"]

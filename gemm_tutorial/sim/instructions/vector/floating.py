@@ -138,3 +138,4 @@ for name, dtype in (("f16", F16), ("f32", F32)):
     lanewise(f"v_mad_{name}", dtype, (dtype,) * 3, mad, keeps_other_half=dtype == F16)
     lanewise(f"v_madmk_{name} v_madak_{name}", dtype, (dtype,) * 3, mad)
     lanewise(f"v_mac_{name}", dtype, (dtype,) * 3, mad, accumulates=True)
+lanewise("v_mad_legacy_f16", F16, (F16,) * 3, mad)

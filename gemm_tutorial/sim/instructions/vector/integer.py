@@ -32,7 +32,16 @@ lanewise("v_add3_u32", U32, (U32,) * 3, lambda a, b, c: a + b + c)
 lanewise("v_xad_u32", U32, (U32,) * 3, lambda a, b, c: (a ^ b) + c)
 lanewise("v_lshl_add_u32", U32, (U32,) * 3, lambda a, b, c: (a << (b & 31)) + c)
 lanewise("v_add_lshl_u32", U32, (U32,) * 3, lambda a, b, c: a + b << (c & 31))
-lanewise("v_lshl_add_u64", U64, (U64, U32, U64), lambda a, b, c: (a << (b & 7)) + c)
+
+
+def shift_and_add(a: np.ndarray, distance: np.ndarray, c: np.ndarray) -> np.ndarray:
+    """Most addresses come from this one, and half of those with no shift at all."""
+    if distance.size == 1 and not distance[0, 0]:
+        return a + c
+    return (a << (distance & 7).astype(U64)) + c
+
+
+lanewise("v_lshl_add_u64", U64, (U64, U32, U64), shift_and_add)
 
 
 # Carries, from which the compiler builds wider sums: one bit a lane, in a pair of scalar registers.

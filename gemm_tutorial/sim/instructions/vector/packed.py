@@ -21,7 +21,7 @@ def nth_register(operand: Operand, which: int) -> Operand:
     if operand.count:
         return replace(operand, index=operand.index + which, count=1)
     is_negative_integer = operand.kind == "integer" and operand.value < 0
-    return Operand("integer", "", value=-is_negative_integer) if which else operand
+    return replace(operand, kind="integer", value=-is_negative_integer) if which else operand
 
 
 def half_reader(instruction: Instruction, place: int, dtype: np.dtype, high: bool) -> Reader:

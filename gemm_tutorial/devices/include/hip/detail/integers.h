@@ -58,6 +58,13 @@ __HIP_DEVICE unsigned __sad(int a, int b, unsigned sum) {
     return sum + unsigned(max(a, b)) - unsigned(min(a, b));
 }
 
+__HIP_DEVICE unsigned __bitextract_u32(unsigned x, unsigned start, unsigned width) {
+    return __builtin_amdgcn_ubfe(x, start, width);
+}
+__HIP_DEVICE unsigned __bitinsert_u32(unsigned x, unsigned field, unsigned start, unsigned width) {
+    unsigned mask = ((1u << (width & 31)) - 1) << (start & 31);
+    return (x & ~mask) | (field << (start & 31) & mask);
+}
 __HIP_DEVICE unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
     return (uint64_t(high) << 32 | low) << (shift & 31) >> 32;
 }

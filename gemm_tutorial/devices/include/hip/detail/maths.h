@@ -21,8 +21,7 @@
 
 namespace __hip {
 // As in <cmath>: float if every argument is one, and otherwise double.
-template <typename T>
-struct widened { using type = double; };
+template <typename T> struct widened { using type = double; };
 template <> struct widened<float> { using type = float; };
 template <> struct widened<_Float16> { using type = float; };
 template <> struct widened<__bf16> { using type = float; };
@@ -54,7 +53,8 @@ __HIP_OURS(log) __HIP_OURS(log2) __HIP_OURS(log10) __HIP_OURS(log1p)
 __HIP_OURS(sin) __HIP_OURS(cos) __HIP_OURS(tan) __HIP_OURS(asin) __HIP_OURS(acos) __HIP_OURS(atan)
 __HIP_OURS(sinh) __HIP_OURS(cosh) __HIP_OURS(tanh) __HIP_OURS(atanh)
 __HIP_BINARY(fmin, __builtin_elementwise_minnum) __HIP_BINARY(fmax, __builtin_elementwise_maxnum)
-__HIP_BINARY(copysign, __builtin_elementwise_copysign) __HIP_BINARY(fmod, __builtin_elementwise_fmod)
+__HIP_BINARY(copysign, __builtin_elementwise_copysign)
+__HIP_BINARY(fmod, __builtin_elementwise_fmod)
 __HIP_BINARY(pow, __hip::pow) __HIP_BINARY(atan2, __hip::atan2)
 __HIP_BINARY(hypot, __hip::hypot) __HIP_BINARY(fdim, __hip::fdim)
 #undef __HIP_OURS
@@ -94,7 +94,7 @@ __HIP_BOTH double nan(const char*) { return NAN; }
 
 template <typename T> __HIP_BOTH bool isnan(T x) { return __builtin_isnan(__hip::real<T>(x)); }
 template <typename T> __HIP_BOTH bool isinf(T x) { return __builtin_isinf(__hip::real<T>(x)); }
-template <typename T> __HIP_BOTH bool isfinite(T x) { return __builtin_isfinite(__hip::real<T>(x)); }
+template <typename T> __HIP_BOTH bool isfinite(T x) { return !isnan(x) && !isinf(x); }
 template <typename T> __HIP_BOTH bool signbit(T x) { return __builtin_signbit(__hip::real<T>(x)); }
 
 // The fast versions: one hardware instruction each, give or take a multiply.

@@ -26,10 +26,4 @@ __HIP_DEVICE void __hip_assert_failed(const char* condition) {
 }
 __host__ void __hip_assert_failed(const char* condition);
 
-#ifdef NDEBUG
-#define assert(...) ((void)0)
-#else
-#define assert(...) ((__VA_ARGS__) ? (void)0 : __hip_assert_failed(#__VA_ARGS__))
-#endif
-
 [[noreturn]] __HIP_DEVICE void abort() { __builtin_trap(); }

@@ -19,7 +19,8 @@ template <int FloatTerms, int DoubleTerms, typename T, typename Ratio>
 __HIP_BOTH T series(T x, Ratio ratio) {
     T sum = 1;
 #pragma unroll
-    for (int n = is_float<T> ? FloatTerms : DoubleTerms; n > 0; --n) sum = 1 + x * T(ratio(n)) * sum;
+    for (int n = is_float<T> ? FloatTerms : DoubleTerms; n > 0; --n)
+        sum = 1 + x * T(ratio(n)) * sum;
     return sum;
 }
 
@@ -96,9 +97,9 @@ __HIP_REAL sine(T x, int quarters) {
     double exact = __builtin_fma(-turns, 6.123233995736766e-17, __builtin_fma(-turns, PI / 2, x));
     T rest = turns ? __builtin_fma(turns, 1.4973849048591698e-33, exact) : x;
     quarters += int(turns - 4 * __builtin_floor(turns / 4));
-    T value = quarters & 1
-                  ? series<5, 9>(-rest * rest, [](int n) { return 0.5 / (n * (2 * n - 1)); })
-                  : rest * series<5, 9>(-rest * rest, [](int n) { return 0.5 / (n * (2 * n + 1)); });
+    T cosine = series<5, 9>(-rest * rest, [](int n) { return 0.5 / (n * (2 * n - 1)); });
+    T sine = rest * series<5, 9>(-rest * rest, [](int n) { return 0.5 / (n * (2 * n + 1)); });
+    T value = quarters & 1 ? cosine : sine;
     return quarters & 2 ? -value : value;
 }
 __HIP_REAL sin(T x) { return sine(x, 0); }
@@ -108,7 +109,8 @@ __HIP_REAL tan(T x) { return sin(x) / cos(x); }
 __HIP_REAL atan(T x) {
     bool steep = magnitude(x) > 1;
     T slope = steep ? 1 / magnitude(x) : magnitude(x), halvings = 1;
-    for (; slope > T(0.2); halvings *= 2) slope /= 1 + __builtin_elementwise_sqrt(1 + slope * slope);
+    for (; slope > T(0.2); halvings *= 2)
+        slope /= 1 + __builtin_elementwise_sqrt(1 + slope * slope);
     T angle = halvings * small_arctangent(slope, -1);
     return signed_like(steep ? T(PI / 2) - angle : angle, x);
 }

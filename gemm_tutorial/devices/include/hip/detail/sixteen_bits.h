@@ -107,7 +107,9 @@ __HIP_BOTH __HIP_TWO __lowhigh2highlow(__HIP_TWO a) { return {a.y, a.x}; }
     __HIP_BOTH T __hmax##suffix(T a, T b) {                                                     \
         return __builtin_elementwise_maxnum(a.native(), b.native());                            \
     }                                                                                           \
-    __HIP_BOTH T __saturate(T a) { return __hmin##suffix(__hmax##suffix(a, T{}), T{}.native() + 1); } \
+    __HIP_BOTH T __saturate(T a) {                                                              \
+        return __hmin##suffix(__hmax##suffix(a, T{}), T{}.native() + 1);                        \
+    }                                                                                           \
     __HIP_BOTH T __hadd##suffix##_sat(T a, T b) { return __saturate(a + b); }                   \
     __HIP_BOTH T __hsub##suffix##_sat(T a, T b) { return __saturate(a - b); }                   \
     __HIP_BOTH T __hmul##suffix##_sat(T a, T b) { return __saturate(a * b); }                   \
@@ -163,8 +165,8 @@ __HIP_DEVICE __HIP_TWO unsafeAtomicAdd(__HIP_TWO* address, __HIP_TWO value) {
     return __builtin_bit_cast(__HIP_TWO, __HIP_PACKED_ADD(address, value));
 #endif
 }
-__HIP_DEVICE __HIP_ONE atomicAdd(__HIP_ONE* to, __HIP_ONE value) { return unsafeAtomicAdd(to, value); }
-__HIP_DEVICE __HIP_TWO atomicAdd(__HIP_TWO* to, __HIP_TWO value) { return unsafeAtomicAdd(to, value); }
+__HIP_DEVICE __HIP_ONE atomicAdd(__HIP_ONE* to, __HIP_ONE x) { return unsafeAtomicAdd(to, x); }
+__HIP_DEVICE __HIP_TWO atomicAdd(__HIP_TWO* to, __HIP_TWO x) { return unsafeAtomicAdd(to, x); }
 
 #undef __HIP_PACKED_ADD
 #undef __HIP_MATHS

@@ -100,6 +100,10 @@ __HIP_VECTORS_OF(long, long) __HIP_VECTORS_OF(ulong, unsigned long)
 __HIP_VECTORS_OF(longlong, long long) __HIP_VECTORS_OF(ulonglong, unsigned long long)
 __HIP_VECTORS_OF(float, float) __HIP_VECTORS_OF(double, double)
 
+// clang takes a struct as an output of inline assembly only if something has used it before.
+static_assert(sizeof(float2) + sizeof(int2) + sizeof(uint2) == 24);
+static_assert(sizeof(float4) + sizeof(int4) + sizeof(uint4) + sizeof(double2) == 64);
+
 #undef __HIP_VECTORS_OF
 #undef __HIP_OPERATOR
 #undef __HIP_FOR_VECTORS
