@@ -11,7 +11,8 @@ _MARKS = {"passed": "●", "not yet": "◐", "not started": "○"}
 
 def path() -> Markup:
     """Every lesson, with a link and a mark for each of its exercises."""
-    rows, lines, statuses = [], [], []
+    rows, lines = [], []
+    statuses: list[str] = []
     upcoming = None
     for lesson in lessons():
         states = {name: progress.status(name) for name in lesson.exercises}

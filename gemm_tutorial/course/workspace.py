@@ -47,12 +47,13 @@ def open_lab(folder: Path, jupyter_options: Sequence[str] = ()) -> int:
         *(sys.executable, "-m", "jupyterlab"),
         f"--ServerApp.root_dir={folder.resolve()}",
         f"--LabApp.default_url=/lab/tree/{START_PAGE}",
-        # These three would each go to the network.
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
+        "--LabApp.extension_manager=readonly",  # the usual one goes to the network
         *jupyter_options,
     ]
+    # Our defaults turn line numbers on, since faults cite lines, and Jupyter's news feed off.
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(Path(__file__).with_name("jupyter"))]
+    environment = os.environ | {"JUPYTER_CONFIG_PATH": os.pathsep.join(filter(None, settings))}
     if os.name == "posix":  # become Jupyter, so that Ctrl-C and kill reach it
-        os.execv(sys.executable, command)
-    return subprocess.call(command)
+        sys.stdout.flush()
+        os.execve(sys.executable, command, environment)
+    return subprocess.call(command, env=environment)

@@ -1,6 +1,7 @@
 """Which thread touches which element, from the addresses that a kernel really used."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,17 +12,19 @@ from ..errors import ArgumentError
 from ..sim.chips import CHIPS, LANES
 from ..sim.report import Access, LaunchReport
 from . import style
+from .subjects import launch_report
 
 _SMALLEST_WINDOW = 8  # elements of context around a single row or column
 _MOST_ELEMENTS = 2**20
 
 
-def threads(report: LaunchReport, **shapes: tuple[int, int]) -> style.Picture:
+def threads(kernel: Any, /, **shapes: tuple[int, int]) -> style.Picture:
     """The elements that the first workgroup touches, coloured by wave and numbered by thread.
 
     Name each array as the kernel does, with its rows and columns: `threads(report, C=(M, N))`.
     An instruction in a loop is drawn on its first trip.
     """
+    report = launch_report(kernel)
     panels = {}
     for name, shape in _named(shapes).items():
         touched: dict[int, list[int]] = defaultdict(list)
@@ -35,11 +38,12 @@ def threads(report: LaunchReport, **shapes: tuple[int, int]) -> style.Picture:
     return _draw(panels, "Numbers are threads; each wave has a colour.")
 
 
-def cache_lines(report: LaunchReport, wave: int = 0, **shapes: tuple[int, int]) -> style.Picture:
+def cache_lines(kernel: Any, /, wave: int = 0, **shapes: tuple[int, int]) -> style.Picture:
     """What one wave asks for in its first instruction on each array, and the cache lines it gets.
 
     Name each array as the kernel does, with its rows and columns: `cache_lines(report, B=(N, K))`.
     """
+    report = launch_report(kernel)
     line_bytes = CHIPS[report.chip.lower()].l1_line_bytes
     panels = {}
     for name, shape in _named(shapes).items():
@@ -68,7 +72,7 @@ def cache_lines(report: LaunchReport, wave: int = 0, **shapes: tuple[int, int]) 
 
 
 def _named(shapes: dict[str, tuple[int, int]]) -> dict[str, tuple[int, int]]:
-    if not shapes:
+    if not shapes or any(np.shape(shape) != (2,) or min(shape) < 1 for shape in shapes.values()):
         raise ArgumentError("Name an array to draw, with its rows and columns: C=(M, N).")
     return shapes
 
@@ -130,8 +134,7 @@ def _draw_panel(
     if (bottom - top) * (right - left) > _MOST_ELEMENTS:
         raise ArgumentError("These elements are too far apart to draw. Launch a smaller problem.")
 
-    inches = axes.get_position().size * axes.get_figure(root=True).get_size_inches()  # type: ignore[union-attr]
-    cell_width, cell_height = 72 * inches / (right - left, bottom - top)
+    cell_width, cell_height = style.cell_points(axes, right - left, bottom - top)
     numbered = cell_width >= 12 and cell_height >= 8
     whole_lines = len(colours) > len(touched) or not numbered
     pale = [to_rgb(colour) for colour in style.TINTS]

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
+from .. import limits
 from ..errors import ArgumentError
+from ..instances import tile_count
+from ..problem import require_shape, require_shapes
 from . import style
 
 _MOST_LABELS = 200
+_MOST_TILES = 100_000
 
 
 def groups_over_workgroups(
@@ -24,13 +28,15 @@ def groups_over_workgroups(
     tile takes the first place to fall free. To draw what your own kernel did, have it store
     `owners[tile] = blockIdx.x` and pass that array.
     """
+    shapes, tile = require_shapes(shapes), require_shape(tile, "tile", least=1)
+    counts = [tile_count(m, n, tile) for m, n, _ in shapes]
+    limits.require_at_most(sum(counts), _MOST_TILES, "The number of tiles to draw")
+    limits.whole_number(workgroups, "workgroups", 1, _MOST_TILES)
     tiles = [
         (group, max(-(-k // tile[2]), 1))  # even a tile with no K has its epilogue to run
-        for group, (m, n, k) in enumerate(shapes)
-        for _ in range(-(-m // tile[0]) * -(-n // tile[1]))
+        for group, (_, _, k) in enumerate(shapes)
+        for _ in range(counts[group])
     ]
-    if workgroups < 1:
-        raise ArgumentError(f"workgroups must be at least 1, not {workgroups}.")
     if owners is not None and (
         len(owners) != len(tiles) or not all(0 <= owner < workgroups for owner in owners)
     ):

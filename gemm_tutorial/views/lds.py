@@ -214,7 +214,7 @@ def _draw_one(title: str, offsets: np.ndarray, access: Access, banking: Banking)
 
 
 def _draw_boxes(axes: Axes, boxes: list[Box], banks: int, rows: int) -> None:
-    width, height = axes.bbox.size * 72 / axes.figure.dpi / (banks, rows)
+    width, height = style.cell_points(axes, banks, rows)
     size = min(7.0, round(0.85 * height, 1))
 
     def label(box: Box) -> int | None:

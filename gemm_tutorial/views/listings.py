@@ -17,10 +17,10 @@ from .subjects import source_text
 _TOKEN_STYLES = {
     Token.Comment.Preproc: "color:#B5651D",
     Token.Comment.PreprocFile: "color:#B5651D",
-    Token.Comment: "color:#2F8585",
+    Token.Comment: "color:#368C8C",
     Token.Keyword: "color:#3D7FD6",
 }
-_LINE_STYLES = {"+": "rgba(86,180,233,0.22)", "-": "rgba(230,159,0,0.22)"}
+_LINE_STYLES = {"+": "rgba(86,180,233,0.15)", "-": "rgba(230,159,0,0.15)"}
 
 Line = tuple[str, int | None, str, str]  # "+", "-" or " "; its number; its text; that as HTML
 

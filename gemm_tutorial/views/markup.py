@@ -1,12 +1,11 @@
 """Text for a notebook: HTML with a plain twin. Its colours suit a light and a dark theme alike."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
 
 from tabulate import tabulate
-
-CODE = "font-family:monospace;white-space:pre;text-align:left"
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,6 +28,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "
         str(tabulate(cells, header, style, colalign=align, disable_numparse=True))
         for style in ("html", "simple")
     )
+    html = re.sub(r"<(t[dh])>", r'<\1 style="text-align:left">', html)  # Jupyter's default is right
     if note:
         html += f'<p style="font-size:90%">{escape(note)}</p>'
         text += f"\n\n{note}"

@@ -50,8 +50,8 @@ def _draw(chip: Chip, registers: int, lds_bytes: int, threads: int) -> style.Pic
     }
     limits = {names[name]: count for name, count in found.limits.items() if name in names}
     alt = (
-        f"Occupancy on {chip.name}: {found.workgroups_per_cu} workgroups per CU and "
-        f"{found.waves_per_simd} waves per SIMD, limited by {found.limited_by}."
+        f"Occupancy on {chip.name}. Workgroups per CU: {found.workgroups_per_cu}. "
+        f"Waves per SIMD: {found.waves_per_simd}. Limited by {found.limited_by}."
     )
     with style.canvas(alt, 2.4, margins=(1.35, 0.5, 0.2, 0.35), ncols=2) as (
         picture,

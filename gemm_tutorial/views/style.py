@@ -19,6 +19,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.path import Path
+from matplotlib.rcsetup import cycler
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 from PIL import Image
@@ -43,7 +44,7 @@ _RC: Any = {
     "axes.facecolor": PAPER,
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -116,6 +117,12 @@ def canvas(
                 left / width, bottom / height, 1 - right / width, 1 - top / height
             )
         yield picture, picture.subplots(**subplots)
+
+
+def cell_points(axes: Axes, columns: int, rows: int) -> tuple[float, float]:
+    """The width and height of one cell of a grid, in points. The canvas must have `margins`."""
+    points = 72 / axes.figure.dpi
+    return axes.bbox.width * points / columns, axes.bbox.height * points / rows
 
 
 def label_cells(

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import ArgumentError
 from ..gemm_kernel import GemmKernel
-from ..kernel import Kernel
+from ..kernel import Kernel, read_source
 from ..results import Result
 from ..selection import course_kernel
 from ..sim.report import LaunchReport
@@ -48,7 +48,7 @@ def launch_report(subject: Any) -> LaunchReport:
 
 def source_text(subject: Any) -> str:
     if isinstance(subject, Path):
-        return subject.read_text(encoding="utf-8-sig")
+        return read_source(subject).text
     if isinstance(subject, Kernel | GemmKernel):
         return subject.source
     if isinstance(subject, str) and not subject.isidentifier():

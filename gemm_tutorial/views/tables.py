@@ -19,7 +19,8 @@ def scorecard(*results: Any) -> Markup:
     rows = [[label, *(card.get(label) for card in cards)] for label in labels]
     rows = [row for row in rows if any(value is not None for value in row[1:])]
     problems = dict.fromkeys(f"{problem_of(r)} on {r.timing.device}" for r in columns.values())
-    note = f"{'; '.join(problems)}. The rows from Registers down are counted by the simulator."
+    note = f"{'; '.join(problems)}. "
+    note += "The rows from Registers down are counted by the simulator, at a small size."
     if errors := [r.timing.spread for r in columns.values() if r.predicted]:
         note += f" Predictions are good to about ±{max(errors):.0%}."
     return table(["", *columns], rows, note)

@@ -63,19 +63,16 @@ def _setting(result: Result) -> str:
 
 
 def _rungs(results: dict[str, Result], several: bool) -> list[Rung]:
-    rungs, last = [], None
+    rungs: list[Rung] = []
+    last_setting = None
     for name, result in results.items():
-        comparable = last and (_setting(last), last.predicted) == (
-            _setting(result),
-            result.predicted,
-        )
-        step = (
-            f"×{figure(result.tflops / last.tflops)}" if last and comparable and last.tflops else ""
-        )
-        label = name + f"\n{_setting(result)}" * several
-        kind = "predicted" if result.predicted else "measured"
+        setting, kind = _setting(result), "predicted" if result.predicted else "measured"
+        step = ""
+        if setting == last_setting and kind == rungs[-1].kind and rungs[-1].tflops:
+            step = f"×{figure(result.tflops / rungs[-1].tflops)}"
+        label = name + f"\n{setting}" * several
         rungs.append(Rung(label, result.tflops, kind, result.timing.spread, step))
-        last = result
+        last_setting = setting
     return rungs
 
 
