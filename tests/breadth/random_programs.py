@@ -1,6 +1,7 @@
 """Seeded random programs that mean the same as HIP and as host C++.
 
 Every operation is defined for all inputs and exactly specified, so results must agree to the bit.
+A new seed that fails may have found a mistake of clang's, so read the assembly first.
 Some variables depend only on kernel arguments, so that the scalar unit gets its share of the work.
 """
 
@@ -246,7 +247,7 @@ class Program:
             text = f"for (u32 {i} = 0, n = {count} % 5; {i} < n; ++{i}) {{ a_u32 += {i};\n"
             text += f"{block()} if ({test}) {leave}; {block()} }}\n"
         elif kind == "switch":
-            # No case falls through: clang 22.1 mixes up lanes' values in some switches that do.
+            # No case falls through: clang 22.1 miscompiles several in a hundred of those that do.
             text = f"switch ({count} % 5) {{ case 0: {block()} break; case 1: {block()} break;"
             text += f"case 3: {block()} break; default: {block()} }}\n"
         else:
