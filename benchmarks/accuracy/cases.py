@@ -128,7 +128,9 @@ CASES = {
         )
         for height in (1, 6, 8)
     },
-    # Not scored: the configuration behind the published figures is unknown.
+    # Not scored: added after the split, or the published kernel's configuration is unknown.
+    "Gluon v3 no conflicts": Case(_FOUR, "direct<T, 1, ByRowPair>", 256, 256),
+    "HipKittens fp8": Case(_EIGHT, "direct<T, 256, 64, 8>", 256, 512),
     "ordinary 128x128": Case(_FOUR, "ordinary<T>", 128, 256),
 }
 

@@ -22,7 +22,7 @@ CLOCKS = "MI355X's loaded_ghz over MI300X's"
 
 
 def main() -> None:
-    rows = published().query("metric == 'TFLOP/s' and half == @FITTED")
+    rows = published().query(f"metric == 'TFLOP/s' and half == '{FITTED}'")
     jobs = [prepare(row) for row in rows.itertuples()]
     surveys = [survey(*job) for job in jobs]
     seconds = (2e-12 * rows.m * rows.n * rows.k / rows.published).to_numpy()

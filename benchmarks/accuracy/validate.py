@@ -40,6 +40,7 @@ def summary(rows: pd.DataFrame) -> pd.DataFrame:
                 "Median": f"{by_kernel.median():.1%}",
                 "Worst kernel": f"{by_kernel.max():.0%}, {by_kernel.idxmax()}",
                 "Next worst": f"{by_kernel.nlargest(2).iloc[1]:.0%}",
+                "Mean without the worst": f"{by_kernel.drop(by_kernel.idxmax()).mean():.1%}",
             }
         )
 
@@ -119,7 +120,7 @@ def main() -> None:
         "fitted": markdown(table(rows[rows.half == FITTED])),
         "not scored": markdown(table(rows[rows.half == ""])),
         "microbenchmarks": markdown(microbenchmarks())
-        + f"\n\nTwo lanes of one group on one bank: published 1 conflict cycle, counted {two_lanes}.",
+        + f"\n\nConflict cycles of two lanes on one bank: published 1, counted {two_lanes}.",
         "counters": markdown(table(counters())),
     }
     page = (DOCS / "accuracy.md").read_text(encoding="utf-8")

@@ -217,7 +217,7 @@ MI355X = Chip(
     mfma_cycles_by_k=_CDNA4_MFMA,
     speeds=replace(
         MI300X.speeds,
-        loaded_ghz={t: ghz * 1.44 for t, ghz in MI300X.speeds.loaded_ghz.items()},  # fitted
+        loaded_ghz={t: ghz * 1.45 for t, ghz in MI300X.speeds.loaded_ghz.items()},  # fitted
         infinity_cache_bytes_per_second=6.3e12,
         hbm_bytes_per_second=6.3e12,
     ),

@@ -100,7 +100,9 @@ def grid_over_cus(timing: Any) -> Picture:
         top = rows[placed.cu * slots + placed.slot] / slots
         left, right, bottom = placed.start * 1e6, placed.end * 1e6, top + 1 / slots
         corners = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        boxes = PolyCollection(corners.transpose(2, 0, 1), facecolors=colours, antialiased=False)
+        boxes = PolyCollection(
+            list(corners.transpose(2, 0, 1)), facecolors=colours, antialiased=False
+        )
         axes.add_collection(boxes, autolim=False)
         edges = np.arange(placed.xcds) * per_xcd
         axes.set_yticks(edges + per_xcd / 2, [f"XCD {xcd}" for xcd in range(placed.xcds)])

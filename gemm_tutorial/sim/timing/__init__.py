@@ -3,7 +3,7 @@
     code      what each instruction asks of a CU
     sample    the path of each wave, and the cost of its addresses (with caches)
     survey    which workgroups to watch, and which CU is the busiest (with dispatch)
-    cu        that CU, instruction by instruction
+    cu        that CU, instruction by instruction (with queues)
     model     its share of the memory system, and the clock (with power)
     explain   where the time went
 

@@ -1,10 +1,13 @@
-"""The model's constants that all chips share. docs/accuracy.md gives the source of each."""
+"""The model's constants that all chips share. docs/accuracy.md gives the source of each.
+
+Numba compiles some of them into cu.py and caches.py, and notices only edits to those files. After
+changing one, delete this folder's __pycache__.
+"""
 
 # A SIMD is 16 lanes wide, so a wave issues at most one instruction every four cycles.
 ISSUE_CYCLES = 4
 TRANSCENDENTAL_CYCLES = 16
 BRANCH_CYCLES = 16  # when taken: the instruction buffer refills
-WORKGROUP_START_CYCLES = 200  # from a free slot to its next workgroup's first instruction
 
 LDS_LATENCY_CYCLES = 48  # on top of an access's own cycles, which makes 60 for a 16-byte read
 LDS_QUEUE = 8  # instructions, for each pair of SIMDs
@@ -21,10 +24,10 @@ DIRTY_SHARE_OF_L2 = 0.5  # how much of it stores can fill before they must wait 
 POWER_OF_VECTOR_ALU = 0.5
 
 # Fitted, by benchmarks/accuracy/fit.py.
-LAUNCH_SECONDS = 4.3e-6
-QUEUEING = 0.8  # an L2 miss takes this much longer when memory is fully busy, and pro rata below
-BASE_POWER = 0.41  # the share of the power limit that a loaded chip draws with no arithmetic
-POWER_OF_32X32 = 1.36
+LAUNCH_SECONDS = 4.6e-6
+QUEUEING = 0.73  # an L2 miss takes this much longer when memory is fully busy, and pro rata below
+BASE_POWER = 0.43  # the share of the power limit that a loaded chip draws with no arithmetic
+POWER_OF_32X32 = 1.37
 
 # The mean error on the kernels that the fit did not see.
-ERROR = 0.10
+ERROR = 0.11

@@ -1,29 +1,19 @@
-"""One CU, instruction by instruction: its SIMDs, matrix cores, LDS and path to memory.
+"""One CU, instruction by instruction.
 
-Each shared unit is a queue, described by the cycle at which it is next free. The loop finds the
-wave that can issue soonest, moves the units that its instruction uses on, and notes why it waited.
-Memory operations finish in order, so the cycle at which one will finish is known when it issues.
+The loop finds the wave that can issue soonest, moves on the units that its instruction uses, and
+notes what the wave was waiting for.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ..chips import SIMDS_PER_CU
 from . import code
-from .caches import CYCLES, L2_BYTES, MISS_BYTES, WAITS_FOR_L2, WAITS_FOR_MEMORY
-from .constants import (
-    BRANCH_CYCLES,
-    ISSUE_CYCLES,
-    L1_BYTES_PER_CYCLE,
-    LDS_LATENCY_CYCLES,
-    LDS_QUEUE,
-    LGKM_LIMIT,
-    MEMORY_QUEUE,
-    VM_LIMIT,
-    WORKGROUP_START_CYCLES,
-)
+from .caches import CYCLES
+from .constants import BRANCH_CYCLES, ISSUE_CYCLES, LGKM_LIMIT, VM_LIMIT
+from .queues import QUEUES, RING, Memory, access_lds, access_memory
 from .result import STATES
 
 _MATRIX, _VECTOR, _SCALAR, _LDS, _QUEUE, _LATENCY, _BARRIER = range(len(STATES))
@@ -41,7 +31,6 @@ _PORT[[code.LOAD, code.STORE]] = _MEMORY_PORT
 
 _NEVER = 1 << 40
 _AGE_BITS = (1 << 20) - 1  # a wave's turn packs the cycle, its priority and its age, from the top
-_RING = 1024  # more than the operations of any one kind that can be in flight
 
 _WAVE = np.dtype(
     [
@@ -60,20 +49,6 @@ _WAVE = np.dtype(
         )
     ]
 )
-
-
-class Memory(NamedTuple):
-    """The memory system as this CU sees it, in cycles, with its share of each bandwidth."""
-
-    l1_latency: float
-    l2_latency: float  # each latency is what that level adds
-    miss_latency: float
-    l2_per_byte: float
-    read_per_byte: float
-    write_per_byte: float
-    write_slack: float  # how far behind the writing back of stores may fall
-    bytes_in_flight: float
-    lds_bytes_per_cycle: float
 
 
 class Work(NamedTuple):
@@ -108,7 +83,7 @@ def replay(work: Work, memory: Memory) -> tuple[float, Record]:
         np.zeros(2, np.int64),
     )
     waves = np.zeros(work.slots * work.spans.shape[1], _WAVE)
-    cycles = _replay(work, memory, record, waves)
+    cycles = _replay(work, memory, record, waves, np.zeros(1, QUEUES)[0])
     stretches, trips = record.counts
     return cycles, record._replace(
         stretches=record.stretches[:stretches], trips=record.trips[:trips]
@@ -121,7 +96,7 @@ def _slot(cycle: float) -> int:
     return (int(cycle + 0.999) + ISSUE_CYCLES - 1) & -ISSUE_CYCLES
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True)
 def _note(
     stretches: np.ndarray, counts: np.ndarray, last: int, w: int, start: int, end: int, state: int
 ) -> int:
@@ -137,7 +112,7 @@ def _note(
 
 
 @njit(cache=True)
-def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> float:
+def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray, queues: Any) -> float:
     rows, block_starts, costs, cost_starts, paths, spans, slots, loop_block, loop_length = work
     spent, finished, loop, stretches, trips, counts = record
     size = spans.shape[1]  # waves in a workgroup
@@ -147,17 +122,12 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
     free = np.full(_MEMORY_PORT + 1, 0)
     matrix_cycles = np.full(SIMDS_PER_CU, 0)
     visits = np.zeros((len(waves), len(block_starts)))
-    vm_done, lgkm_done = np.zeros((len(waves), _RING)), np.zeros((len(waves), _RING))
+    vm_done, lgkm_done = np.zeros((len(waves), RING)), np.zeros((len(waves), RING))
     running, waiting, holds = np.full(slots, 0), np.full(slots, 0), np.full(slots, 0)
-
-    lds_free, lds_issued, bus_free = 0.0, np.full(2, 0), np.zeros((1, 2))[0]
-    lds_served = np.zeros((2, LDS_QUEUE))
-    l1_free = l2_free = reads_free = memory_free = returned = asked = 0.0
-    issued = landed = 0
-    accepted, arrival, asked_before = np.zeros((3, _RING))
 
     started, empty_slot, emptied = 0, 0, 0.0
     while True:
+        # Start workgroups.
         while empty_slot >= 0 and started < len(spans):
             holds[empty_slot], running[empty_slot] = started, size
             for i in range(size):
@@ -168,12 +138,13 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
                 wave.stretch = wave.at_barrier = -1
                 wave.loop_step = -_NEVER
                 visits[w] = 0
-                ready[w] = _slot(emptied + WORKGROUP_START_CYCLES)
+                ready[w] = _slot(emptied)
                 port[w] = _PORT[rows[wave.row].kind, w % SIMDS_PER_CU]
                 rank[w] = 3 << 20 | started
             started += 1
             empty_slot = started if started < slots else -1
 
+        # Choose a wave.
         w, soonest = -1, _NEVER << 22
         for other in range(len(waves)):
             earliest, order = max(ready[other], free[port[other]]), rank[other]
@@ -183,7 +154,7 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
             if turn < soonest:
                 w, soonest = other, turn
         if w < 0:
-            return max(finished.max(), memory_free)
+            return max(finished.max(), queues.memory)
         wave, now, simd, slot = waves[w], soonest >> 22, w % SIMDS_PER_CU, w // size
         row, block = rows[wave.row], paths[wave.step]
         until, state = now + row.issue, _STATE_OF_KIND[row.kind]
@@ -191,6 +162,7 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
         if cost_starts[wave.row + 1] - cost > 1:
             cost += int(visits[w, block]) % (cost_starts[wave.row + 1] - cost)
 
+        # Issue its instruction.
         if row.kind == code.VECTOR or row.kind == code.MATRIX:
             free[_VECTOR_PORT + simd] = until
             free[_MATRIX_PORT + simd] = max(free[_MATRIX_PORT + simd], until, now + row.matrix)
@@ -198,72 +170,37 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
         elif row.kind == code.SCALAR:
             free[port[w]] = until
         elif row.kind == code.LDS or row.kind == code.SCALAR_LOAD:
-            done = now + memory.l1_latency
-            free[port[w]] = until if row.issue > ISSUE_CYCLES or row.kind != code.LDS else now
             if row.kind == code.LDS:
-                # The banks serve the whole CU. Data then returns on a bus that two SIMDs share.
-                pair = simd // 2
-                lds_free = max(lds_free, now + ISSUE_CYCLES) + costs[cost, CYCLES]
-                on_bus = 2 * row.bytes / memory.lds_bytes_per_cycle
-                bus_free[pair] = max(lds_free, bus_free[pair] + on_bus, until)
-                done = bus_free[pair] + LDS_LATENCY_CYCLES
-                lds_served[pair, lds_issued[pair] % LDS_QUEUE] = bus_free[pair]
-                lds_issued[pair] += 1
-                room = _slot(lds_served[pair, lds_issued[pair] % LDS_QUEUE])
-                free[port[w]] = max(free[port[w]], room)
+                done, room = access_lds(queues, memory, row, costs[cost, CYCLES], simd // 2, now)
+                # A write's data holds the pair's port; a read's address does not.
+                free[port[w]] = max(_slot(room), until if row.issue > ISSUE_CYCLES else now)
+            else:
+                done, free[port[w]] = now + memory.l1_latency, until
             n = wave.lgkm_issued = wave.lgkm_issued + 1
-            lgkm_done[w, n % _RING] = max(done, lgkm_done[w, (n - 1) % _RING])
-            until = max(until, _slot(lgkm_done[w, (n - LGKM_LIMIT) % _RING]))
+            lgkm_done[w, n % RING] = max(done, lgkm_done[w, (n - 1) % RING])
+            until = max(until, _slot(lgkm_done[w, (n - LGKM_LIMIT) % RING]))
         elif row.kind == code.LOAD or row.kind == code.STORE:
-            # L1 keeps room for what is in flight, hit or miss, and has only so much.
-            start, wanted = max(l1_free, until), costs[cost, L2_BYTES]
-            held_bytes = max(wanted, row.bytes)
-            while landed < issued and (
-                asked + held_bytes - asked_before[landed % _RING] > memory.bytes_in_flight
-                or issued - landed >= _RING - 1
-            ):
-                start = max(start, arrival[landed % _RING])
-                landed += 1
-            l1_free = start + costs[cost, CYCLES]
-            done = l1_free
-            if wanted > 0:
-                l2_free = max(l2_free, start) + wanted * memory.l2_per_byte
-                done = max(done, l2_free)
-            missed = costs[cost, MISS_BYTES]
-            if missed > 0:
-                per_byte = memory.read_per_byte if row.kind == code.LOAD else memory.write_per_byte
-                memory_free = max(memory_free, start) + missed * per_byte
-                done = max(done, memory_free - memory.write_slack)
-                if row.kind == code.LOAD:  # loads overtake the writing back of stores
-                    reads_free = max(reads_free, start) + missed * per_byte
-                    done = max(done, reads_free)
-            done += memory.l1_latency + memory.l2_latency * costs[cost, WAITS_FOR_L2]
-            done += memory.miss_latency * costs[cost, WAITS_FOR_MEMORY]
-            returned = max(done, returned + row.bytes / L1_BYTES_PER_CYCLE)  # in order, for the CU
-            if row.to_lds:
-                lds_free = max(lds_free, now) + row.bytes / memory.lds_bytes_per_cycle
-            accepted[issued % _RING], arrival[issued % _RING] = l1_free, returned
-            asked_before[issued % _RING] = asked
-            asked, issued = asked + held_bytes, issued + 1
-            free[_MEMORY_PORT] = _slot(accepted[(issued - MEMORY_QUEUE) % _RING])
+            done, room = access_memory(queues, memory, row, costs[cost], now)
+            free[_MEMORY_PORT] = _slot(room)
             n = wave.vm_issued = wave.vm_issued + 1
-            vm_done[w, n % _RING] = returned
-            until = max(until, _slot(vm_done[w, (n - VM_LIMIT) % _RING]))
+            vm_done[w, n % RING] = done
+            until = max(until, _slot(vm_done[w, (n - VM_LIMIT) % RING]))
         elif row.kind == code.WAIT:
             if row.lgkmcnt >= 0:
-                until = max(until, _slot(lgkm_done[w, (wave.lgkm_issued - row.lgkmcnt) % _RING]))
+                until = max(until, _slot(lgkm_done[w, (wave.lgkm_issued - row.lgkmcnt) % RING]))
             if row.vmcnt >= 0:
-                loaded = _slot(vm_done[w, (wave.vm_issued - row.vmcnt) % _RING])
+                loaded = _slot(vm_done[w, (wave.vm_issued - row.vmcnt) % RING])
                 if loaded >= until or row.lgkmcnt < 0:
                     until, state = max(until, loaded), _LATENCY
         elif row.kind == code.PRIORITY:
             rank[w] = (3 - row.priority) << 20 | holds[slot]
 
+        # Move it along its path.
         this_row = wave.row
         wave.row += 1
         ends = wave.row == block_starts[block + 1] and wave.step == wave.last_step
         if ends:  # a wave keeps its place until its stores have been taken
-            until, state = max(until, _slot(vm_done[w, wave.vm_issued % _RING])), _LATENCY
+            until, state = max(until, _slot(vm_done[w, wave.vm_issued % RING])), _LATENCY
         elif wave.row == block_starts[block + 1]:
             visits[w, block] += 1
             wave.step += 1
@@ -284,6 +221,7 @@ def _replay(work: Work, memory: Memory, record: Record, waves: np.ndarray) -> fl
         wave.stretch = _note(stretches, counts, wave.stretch, w, ready[w], until, state)
         ready[w] = until
 
+        # Retire it, hold it at a barrier, or let it queue again.
         if ends:
             ready[w] = _NEVER
             running[slot] -= 1

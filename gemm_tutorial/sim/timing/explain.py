@@ -26,6 +26,7 @@ def explain(survey: Survey, solution: Solution, program: Program, chip: Chip) ->
     trips, loop_cycles, loop_matrix_cycles = record.loop.tolist()
     schedule = survey.schedule
     to_seconds = solution.cycles / solution.ghz / 1e9 / schedule.end.max()
+    wave, start, end, state = record.stretches.T.astype(np.int32)
     rows = np.arange(work.slots * work.spans.shape[1])
     return Explanation(
         limited_by=_limit(survey, solution, busy, states),
@@ -40,7 +41,10 @@ def explain(survey: Survey, solution: Solution, program: Program, chip: Chip) ->
         lines=_lines(survey, shares, program),
         instructions=_instructions(survey, per_run),
         timeline=Timeline(
-            *record.stretches.T.astype(np.int32),
+            wave,
+            start,
+            end,
+            state,
             simd=rows % SIMDS_PER_CU,
             slot=rows // work.spans.shape[1],
             iterations=record.trips.copy(),

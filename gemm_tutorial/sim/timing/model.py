@@ -7,7 +7,8 @@ from ..launch import Launch
 from . import code, power
 from . import constants as c
 from .caches import L2_BYTES, MISS_BYTES
-from .cu import Memory, Record, replay
+from .cu import Record, replay
+from .queues import Memory
 from .survey import Survey
 
 _MOST_REPLAYS = 5
@@ -73,7 +74,9 @@ def _traffic(survey: Survey, launch: Launch, chip: Chip) -> Traffic:
     first_reads = min(misses, inputs)
     kept = min(chip.infinity_cache_bytes / max(first_reads, 1), 1)
     l2 = l2_reads + survey.total(L2_BYTES, code.STORE, runs)
-    return Traffic(l2, misses, first_reads + (misses - first_reads) * (1 - kept), writes)
+    # XCDs that want a line in the same round want it at about the same time, so it is still there.
+    in_later_rounds = min(misses - first_reads, first_reads * (survey.rounds - 1))
+    return Traffic(l2, misses, first_reads + in_later_rounds * (1 - kept), writes)
 
 
 def _memory(survey: Survey, chip: Chip, traffic: Traffic, ghz: float, cycles: float) -> Memory:

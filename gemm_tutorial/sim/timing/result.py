@@ -35,7 +35,7 @@ class LineTime:
 
 @dataclass(frozen=True)
 class Timeline:
-    """The waves of the busiest CU from the start of the launch: one entry per stretch in a state."""
+    """The waves of the busiest CU from the launch's start: one entry per stretch in a state."""
 
     wave: np.ndarray  # the row: an index into `simd` and `slot`
     start: np.ndarray  # in cycles

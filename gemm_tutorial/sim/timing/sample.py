@@ -5,6 +5,7 @@ first few trips of each loop, and the replay takes those trips' costs in turn fo
 """
 
 from collections import Counter, defaultdict
+from typing import Any
 
 import numpy as np
 
@@ -49,10 +50,11 @@ class Paths:
         self._log.append((party, self.code.block_number[block.start]))
         return False
 
-    def lds(self, *_: object) -> None:
+    def lds(self, *_: Any, **__: Any) -> None:
         """Never called, since every block is declined."""
 
-    memory = lds
+    def memory(self, *_: Any, **__: Any) -> None:
+        """Nor is this."""
 
     def runs(self) -> np.ndarray:
         """[workgroup, block]: how often its waves ran it, in all."""
@@ -112,7 +114,7 @@ class Sample(Paths):
             self._skipped_memory, self._passes = True, PASSES
         return self._sampling
 
-    def lds(  # type: ignore[override]
+    def lds(
         self,
         instruction: Instruction,
         ids: np.ndarray,
@@ -131,7 +133,7 @@ class Sample(Paths):
         cycles = lds_cycles(addresses[some], active[some], width, self._chip.banking(width, write))
         runs[-1][CYCLES] += cycles.sum() / len(cycles)
 
-    def memory(  # type: ignore[override]
+    def memory(
         self,
         instruction: Instruction,
         ids: np.ndarray,
