@@ -6,6 +6,7 @@ from math import gcd
 from typing import Any
 
 from .config import GemmConfig
+from .errors import ArgumentError
 
 _WINDOW_BYTES = 2**31  # what a 32-bit offset reaches: its top bit marks a lane as out of range
 _NARROW_MFMA = ("gfx90a", "gfx942")  # half gfx950's rate, and direct-to-LDS copies of only 4 bytes
@@ -127,14 +128,9 @@ def _instance(
     target: str,
     traits: dict[str, Any],
 ) -> GemmConfig:
-    # Direct-to-LDS pays where a lane can copy 16 bytes at once.
-    direct = target not in _NARROW_MFMA and probe.layout == "rcr" and probe.load_bytes == 16
-    direct = direct and not probe.wide_offsets and traits.get("lds_buffers", 2) == 2
-    direct = direct and traits.get("pipeline") != "mem"
-    direct = direct and traits.get("lds_layout", "xor") in ("plain", "xor")
-    lds_buffers = traits.get(
-        "lds_buffers", 2 if direct or traits.get("pipeline") == "compv4" else 1
-    )
+    direct = traits.get("direct_to_lds", _direct_to_lds_pays(probe, target, traits))
+    two_buffers = direct or traits.get("pipeline") == "compv4"
+    lds_buffers = traits.get("lds_buffers", 2 if two_buffers else 1)
 
     # A step takes a whole cache line of each row, or two if the tile is too small to hide their
     # latency. It takes half a line if LDS is short, or if each byte may be a load of its own.
@@ -157,3 +153,14 @@ def _instance(
         # With no tiles in registers there is room for two waves on each SIMD, to cover each other.
         chosen |= {"waves": (2, 4), "pipeline": "compv4"}
     return fitted(replace(probe, **(chosen | traits)), problems)
+
+
+def _direct_to_lds_pays(probe: GemmConfig, target: str, traits: dict[str, Any]) -> bool:
+    """Where a lane can copy 16 bytes at once, into a buffer that is not the one being read."""
+    if target in _NARROW_MFMA or traits.get("lds_buffers") == 1:
+        return False
+    try:
+        replace(probe, **traits, direct_to_lds=True)
+    except ArgumentError:
+        return False
+    return True

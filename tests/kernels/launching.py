@@ -1,4 +1,4 @@
-"""Launches a course kernel exactly as its recipe says, on matrices with the strides that a test wants.
+"""Launches a course kernel exactly as its recipe says, with the strides that a test wants.
 
 gt.gemm is free to copy a view or to choose another instance. These tests must not be.
 """

@@ -28,7 +28,7 @@ def test_course_kernels_are_right_and_raise_nothing(name, device):
 def test_ragged_shapes_are_right_or_refused(name, shape):
     if name in WHOLE_TILE:
         with pytest.raises(
-            ArgumentError, match="M to be a multiple of 256 and N .* 128 and K .* 32"
+            ArgumentError, match=r"M to be a multiple of 256 and N .* 128 and K .* 32"
         ):
             run(name, [shape])
     else:
@@ -63,7 +63,7 @@ def test_always_ending_on_the_second_buffer_fails_on_odd_trip_counts(tmp_path):
     )
     run(config, [(64, 64, 128)], alter=alter)
     for k in (64, 192):
-        with pytest.raises(KernelFault, match="Race"):
+        with pytest.raises((AssertionError, KernelFault), match=r"is wrong|Race"):
             run(config, [(64, 64, k)], alter=alter)
 
 

@@ -1,4 +1,4 @@
-"""Remove each barrier and each explicit wait in turn: the simulator must notice, or we say why not."""
+"""Remove each barrier and each explicit wait in turn: it is caught, or we say why not."""
 
 import pytest
 from mutants import HEADERS, SUBJECTS, sites

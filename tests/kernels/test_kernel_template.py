@@ -8,6 +8,7 @@ import pytest
 import sampling
 from launching import run
 
+import gemm_tutorial as gt
 from gemm_tutorial import catalog, devices
 from gemm_tutorial.config import GemmConfig
 
@@ -119,3 +120,15 @@ def test_odd_sizes_are_loaded_a_chunk_at_a_time_away_from_the_edges(layout):
 
     # An element at a time would take eight times as many.
     assert loads((1023, 1023, 1023)) < 2.5 * loads((1024, 1024, 1024))
+
+
+@pytest.mark.parametrize(
+    ("device", "dtype", "shape", "hipblaslt_tflops"),
+    [
+        ("sim:mi300x", "fp16", (4096, 4864, 4160), 609),
+        ("sim:mi355x", "bf16", (4096, 4096, 4096), 1433),
+    ],
+)
+def test_the_best_instance_is_predicted_near_hipblaslt(device, dtype, shape, hipblaslt_tflops):
+    assert gt.benchmark("pipelined", *shape, device, dtype=dtype).tflops >= 0.9 * hipblaslt_tflops
+    assert run("pipelined", [(256, 256, 64)], device, dtype=dtype).resources.spills == 0
