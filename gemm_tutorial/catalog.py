@@ -109,6 +109,25 @@ def _mfma_16x16x16(padding: str, warp_tile_k: int, pad: int, **_: str) -> str:
     return _padding_k_first(padding, warp_tile_k, pad).replace("padding_k_first", "mfma_16x16x16")
 
 
+def _scheduled(
+    tile: tuple[int, int, int], layouts: tuple[str, ...], targets: tuple[str, ...]
+) -> Entry:
+    """A file that tuning.schedule generates, with a kernel for each layout."""
+    name = "scheduled_{}x{}x{}".format(*tile)
+
+    def instantiate(dtype: str, layout: str) -> str:
+        return f"{name}_{layout}<{'half' if dtype == 'fp16' else 'bfloat16'}>"
+
+    return Entry(
+        f"scheduled/{name}.hip",
+        tile,
+        instantiate=instantiate,
+        dtypes=("fp16", "bf16"),
+        layouts=layouts,
+        targets=targets,
+    )
+
+
 _LESSON_TILE = (256, 128, 32)
 _PADDING = {"padding": ("both", "a", "none"), "pad": (8, 16, 24, 32)}
 
@@ -131,6 +150,9 @@ ENTRIES = {
         instantiate=_mfma_16x16x16,
     ),
     "xor_swizzle": Entry("06_xor_swizzle.hip", _LESSON_TILE, _LESSON_TILE),
+    "scheduled_192x256x64": _scheduled((192, 256, 64), ("rcr", "ccr"), ("gfx950",)),
+    "scheduled_256x192x64": _scheduled((256, 192, 64), ("rcr", "ccr"), ("gfx950",)),
+    "scheduled_256x256x32": _scheduled((256, 256, 32), ("rcr",), ("gfx942", "gfx950")),
 }
 
 LADDER = (

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import arguments, devices, limits
+from .catalog import Unavailable
 from .devices.base import Binary, Device, Source
 from .devices.diagnostics import OpaqueStruct, WrongTarget
 from .devices.signature import OPAQUE_STRUCTS
@@ -43,7 +44,7 @@ def compile(
         macros[macro] = str(int(value) if isinstance(value, bool) else value)
         if not (str(macro).isidentifier() and macros[macro].isprintable()):
             raise ArgumentError(f"Cannot define {macro!r} as {value!r}: a macro is one line.")
-    ready = replace(_read(source), name=name, defines=macros)
+    ready = replace(read_source(source), name=name, defines=macros)
     return on_capable_device(device, lambda chosen: Kernel.build(ready, chosen))
 
 
@@ -52,14 +53,14 @@ def on_capable_device(device: DeviceName, build: Callable[[Device], T]) -> T:
     chosen = devices.device(device)
     try:
         return build(chosen)
-    except WrongTarget as lack:
+    except (WrongTarget, Unavailable) as lack:
         if device is not None or chosen.predicted:
             raise
         print(f"Using {lack.device}, since {chosen.model} cannot run this kernel: {lack}")
         return on_capable_device(lack.device, build)
 
 
-def _read(source: object) -> Source:
+def read_source(source: object) -> Source:
     if isinstance(source, str) and not re.fullmatch(r"[^\n;{]+\.(hip|cpp|cu)", source):
         return Source(source, include_dirs=(Path.cwd(),))
     if not isinstance(source, str | os.PathLike):

@@ -12,6 +12,7 @@ from ..devices.base import Source
 from ..instances import Operands
 from ..paths import INCLUDE
 from ..problem import Shape
+from ..sim.occupancy import round_up
 
 STEP_K = 64
 ROW_ALIGNMENT = 8  # elements: the copy engine needs rows that start on 16-byte boundaries
@@ -93,14 +94,19 @@ def choose(
     steps = np.maximum(np.ceil(k / STEP_K), 1)
 
     def cost(tile: tuple[int, int]) -> float:
+        """In units of the time that one output takes for one K step. Fitted on an H200."""
         rows, columns = tile
+        area, edges = rows * columns, rows + columns
+        step = max(area + 17 * edges, 64 * edges)  # multiplying, or else waiting for loads
+        epilogue = rows * round_up(columns, 64) * (0.5 + d_count)
         counts = np.ceil(m / rows) * np.ceil(n / columns)
-        step = max(rows * columns + 12 * (rows + columns), 75 * (rows + columns))
-        each = steps * step + rows * np.ceil(columns / 64) * 64 * (0.6 + 2 * d_count)
-        rounds = np.ceil(counts.sum() / compute_units)
-        return rounds * (counts @ each) / max(counts.sum(), 1)
+        rounds = counts.sum() / compute_units
+        # A partly filled round is somewhat quicker: the chip's power limit leaves it more clock.
+        rounds = max(0.55 * np.ceil(rounds) + 0.45 * rounds, 1)
+        return rounds * (counts @ (steps * step + epilogue)) / max(counts.sum(), 1)
 
+    # A pair saves loads of A and B, but each must wait for the other's Ds.
+    paired = pairs and (m * n) @ steps >= (8 + 20 * d_count) * (m @ n)
     first = problems[0]
-    tile = min(TILES, key=cost)
-    long = bool((m * n) @ steps >= 32 * (m @ n))
-    return Instance(tile, first.dtype, first.layout, 2 if pairs and long else 1)
+    store_late = d_count <= 2  # more Ds need the registers
+    return Instance(min(TILES, key=cost), first.dtype, first.layout, 2 if paired else 1, store_late)

@@ -5,20 +5,21 @@
 // spills them inside the loop. The originals pin theirs too.
 template <int First> INLINE void mfma_into(const Chunk (&a)[2], const Chunk (&b)[2], int part) {
 #ifdef __gfx950__
-    asm volatile("v_mfma_f32_16x16x32_f16 a[%2:%3], %0, %1, a[%2:%3]"
-                 :: "v"(a[part]), "v"(b[part]), "n"(First), "n"(First + 3));
+    asm volatile("v_mfma_f32_16x16x32_f16 a[%2:%3], %0, %1, a[%2:%3]" ::"v"(a[part]), "v"(b[part]),
+                 "n"(First), "n"(First + 3));
 #else
     const Chunk x = a[part / 2], y = b[part / 2];
     const Bits<8> first = part % 2 ? x.hi : x.lo, second = part % 2 ? y.hi : y.lo;
-    asm volatile("v_mfma_f32_16x16x16_f16 a[%2:%3], %0, %1, a[%2:%3]"
-                 :: "v"(first), "v"(second), "n"(First), "n"(First + 3));
+    asm volatile("v_mfma_f32_16x16x16_f16 a[%2:%3], %0, %1, a[%2:%3]" ::"v"(first), "v"(second),
+                 "n"(First), "n"(First + 3));
 #endif
 }
-template <int First> INLINE void bf16_mfma_into(const Chunk (&a)[2], const Chunk (&b)[2], int part) {
+template <int First>
+INLINE void bf16_mfma_into(const Chunk (&a)[2], const Chunk (&b)[2], int part) {
     const Chunk x = a[part / 2], y = b[part / 2];
     const Bits<8> first = part % 2 ? x.hi : x.lo, second = part % 2 ? y.hi : y.lo;
-    asm volatile("v_mfma_f32_16x16x16_bf16 a[%2:%3], %0, %1, a[%2:%3]"
-                 :: "v"(first), "v"(second), "n"(First), "n"(First + 3));
+    asm volatile("v_mfma_f32_16x16x16_bf16 a[%2:%3], %0, %1, a[%2:%3]" ::"v"(first), "v"(second),
+                 "n"(First), "n"(First + 3));
 }
 template <int Register> INLINE void clear_agpr() {
     asm volatile("v_accvgpr_write_b32 a[%0], 0" ::"n"(Register) : "a255");
@@ -48,10 +49,13 @@ template <class T> struct Quadrants {
     template <int R, class Between> INLINE void region(Between between) {
         unrolled<16 * MfmasPerRow<T>>([&](auto i) {
             constexpr int tile = i / MfmasPerRow<T>, part = i % MfmasPerRow<T>;
-            const auto &x = halves[1 + R % 2].chunks[tile / 4], &y = halves[R / 2 * 3].chunks[tile % 4];
+            const auto &x = halves[1 + R % 2].chunks[tile / 4],
+                       &y = halves[R / 2 * 3].chunks[tile % 4];
             between(i), pin();
-            if constexpr (same<T, half>) mfma_into<R * 64 + tile * 4>(y, x, part);
-            else bf16_mfma_into<R * 64 + tile * 4>(y, x, part);
+            if constexpr (same<T, half>)
+                mfma_into<R * 64 + tile * 4>(y, x, part);
+            else
+                bf16_mfma_into<R * 64 + tile * 4>(y, x, part);
             pin();
         });
     }
@@ -135,17 +139,22 @@ __global__ __launch_bounds__(256) void direct_quadrants(GEMM_PARAMETERS) {
     const auto two_steps = [&](int step, bool more) __attribute__((always_inline)) {
         unrolled<8>([&](auto n) {
             constexpr int r = n % 4, next = (n + 2) % 8;
-            if (more) wait_for_loads<20>();
-            else wait_for_loads<larger(20 - 4 * n, 0)>();
+            if (more)
+                wait_for_loads<20>();
+            else
+                wait_for_loads<larger(20 - 4 * n, 0)>();
             wait_for_lds(), barrier();
             const auto move = [&](int i) __attribute__((always_inline)) {
                 if (i < 8 && (more || n < 6))
                     q.halves[next % 4].read_one(panels[next / 4][next % 4], q.first[next % 4], i);
                 if (i >= 8 && i < 24 && i % 4 == 0 && more)
-                    q.from[r].template copy_pass<256>(panels[n / 4][r], step + 2 + n / 4, i / 4 - 2);
+                    q.from[r].template copy_pass<256>(panels[n / 4][r], step + 2 + n / 4,
+                                                      i / 4 - 2);
             };
             if (!Interleaved) unrolled<24>(move), pin();
-            q.template region<r>([&](int i) { if (Interleaved) move(i); });
+            q.template region<r>([&](int i) {
+                if (Interleaved) move(i);
+            });
         });
     };
     for (int step = 0; step < steps - 2; step += 2) two_steps(step, true);

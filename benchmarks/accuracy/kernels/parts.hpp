@@ -64,12 +64,14 @@ struct Operand {
     unsigned stride;  // in bytes
     template <class T>
     INLINE Operand(const T* matrix, int top, int K)
-        : rows(__builtin_amdgcn_make_buffer_rsrc((void*)(matrix + int64(top) * K), 0, 1 << 30, 0x20000)),
+        : rows(__builtin_amdgcn_make_buffer_rsrc((void*)(matrix + int64(top) * K), 0, 1 << 30,
+                                                 0x20000)),
           stride(K * sizeof(T)) {}
 
     INLINE Chunk load_row(int step, unsigned row, unsigned rows_above = 0) const {
         const unsigned offset = row * stride + threadIdx.x % 8 * 16;
-        return __builtin_amdgcn_raw_buffer_load_b128(rows, offset, step * RowBytes + rows_above * stride, 0);
+        return __builtin_amdgcn_raw_buffer_load_b128(rows, offset,
+                                                     step * RowBytes + rows_above * stride, 0);
     }
     template <int Threads> INLINE Chunk load(int step, int pass) const {
         return load_row(step, threadIdx.x % Threads / 8, pass * (Threads / 8));
@@ -112,7 +114,8 @@ template <int Rows, int Threads> struct Staged {
 // 16 × Count rows of a panel, as the matrix core takes them: two chunks a lane for each 16.
 template <int Count> struct Fragments {
     Chunk chunks[Count][2];
-    template <int Rows, Swizzle S> INLINE void read_one(const Panel<Rows, S>& panel, int top, int i) {
+    template <int Rows, Swizzle S>
+    INLINE void read_one(const Panel<Rows, S>& panel, int top, int i) {
         const int row = lane() % 16, chunk = lane() / 16 + i % 2 * 4;
         chunks[i / 2][i % 2] = panel.chunks[top + i / 2 * 16 + row][panel.place(row, chunk)];
     }
@@ -130,9 +133,11 @@ template <class T> constexpr int MfmasPerRow = 4;
 template <class T> INLINE Sum mfma_16x16x16(Bits<8> a, Bits<8> b, Sum c) {
     using Four = Vector<If<same<T, half>, _Float16, short>, 4>;
     if constexpr (same<T, half>)
-        return __builtin_amdgcn_mfma_f32_16x16x16f16(bits_as<Four>(a), bits_as<Four>(b), c, 0, 0, 0);
+        return __builtin_amdgcn_mfma_f32_16x16x16f16(bits_as<Four>(a), bits_as<Four>(b), c, 0, 0,
+                                                     0);
     else
-        return __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(bits_as<Four>(a), bits_as<Four>(b), c, 0, 0, 0);
+        return __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(bits_as<Four>(a), bits_as<Four>(b), c, 0,
+                                                         0, 0);
 }
 
 INLINE Vector<int, 8> joined(const Chunk (&two)[2]) {
@@ -144,7 +149,8 @@ template <class T> INLINE Sum mfma(const Chunk (&a)[2], const Chunk (&b)[2], Sum
 #ifdef __gfx950__
     using Eight = Vector<If<same<T, half>, _Float16, __bf16>, 8>;
     if constexpr (sizeof(T) == 1)
-        return __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(joined(a), joined(b), c, 0, 0, 0, 0, 0, 0);
+        return __builtin_amdgcn_mfma_scale_f32_16x16x128_f8f6f4(joined(a), joined(b), c, 0, 0, 0, 0,
+                                                                0, 0);
     else if constexpr (same<T, half>)
         return __builtin_amdgcn_mfma_f32_16x16x32_f16(bits_as<Eight>(a[part]),
                                                       bits_as<Eight>(b[part]), c, 0, 0, 0);
@@ -178,10 +184,12 @@ template <class T, int Rows, int Cols, bool Transposed> struct Sums {
             Array<Result<T>, 4> four;
             for (int i = 0; i < 4; ++i) four[i] = sums[tile / Cols][tile % Cols][i];
             if constexpr (Transposed)
-                *(Bits<8>*)(corner + 2 * ((row + across) * N + along) + 2 * col) = bits_as<Bits<8>>(four);
+                *(Bits<8>*)(corner + 2 * ((row + across) * N + along) + 2 * col) =
+                    bits_as<Bits<8>>(four);
             else
                 for (int i = 0; i < 4; ++i)
-                    *(Result<T>*)(corner + 2 * ((row + along + i) * N + across) + 2 * col) = four[i];
+                    *(Result<T>*)(corner + 2 * ((row + along + i) * N + across) + 2 * col) =
+                        four[i];
         });
     }
 };

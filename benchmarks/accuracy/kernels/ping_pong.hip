@@ -7,7 +7,8 @@ INLINE void fall_behind(bool behind) {
 }
 
 template <class T, class Quadrants>
-INLINE void store_quadrants(const Quadrants& sums, Result<T>* C, int N, int half, int top, int left) {
+INLINE void store_quadrants(const Quadrants& sums, Result<T>* C, int N, int half, int top,
+                            int left) {
     unrolled<4>([&](auto q) { sums[q].store(C, N, top + q / 2 * half, left + q % 2 * half); });
 }
 
@@ -25,7 +26,8 @@ __global__ __launch_bounds__(512, 2) void direct(GEMM_PARAMETERS) {
     Sums<T, Rows, Cols, false> sums[4];
 
     for (int step = 0; step < 2; ++step) {
-        from_b[0].template copy<512>(b[step][0], step), from_a[0].template copy<512>(a[step][0], step);
+        from_b[0].template copy<512>(b[step][0], step),
+            from_a[0].template copy<512>(a[step][0], step);
         from_b[1].template copy<512>(b[step][1], step);
         if (step == 0) from_a[1].template copy<512>(a[0][1], 0);
     }
@@ -46,8 +48,10 @@ __global__ __launch_bounds__(512, 2) void direct(GEMM_PARAMETERS) {
         x.read(a[now][1], top);
         if (remaining > 1) from_a[0].template copy<512>(a[now][0], step + 2);
         take_turn([&] { wait_for_lds(), sums[2].multiply(x, y0); });
-        if (remaining > 1) from_b[1].template copy<512>(b[now][1], step + 2), wait_for_loads<3 * Passes>();
-        else wait_for_loads<0>();
+        if (remaining > 1)
+            from_b[1].template copy<512>(b[now][1], step + 2), wait_for_loads<3 * Passes>();
+        else
+            wait_for_loads<0>();
         take_turn([&] { sums[3].multiply(x, y1); });
     };
     for (int step = 0; step < steps - 2; step += 2) one_step(step, 0, 2), one_step(step + 1, 1, 2);
@@ -101,7 +105,8 @@ template <class T, int Size, int Edge> struct Slices {
     Vector<float, Edge * Edge / 64> sums[Rows][Cols] = {};
     Bits<8> x[4][Rows][Parts], y[4][Cols][Parts];
 
-    template <int Count> static INLINE void read(Bits<8> (&to)[Count][Parts], Lds& lds, int top, int slice) {
+    template <int Count>
+    static INLINE void read(Bits<8> (&to)[Count][Parts], Lds& lds, int top, int slice) {
         unrolled<Count * Parts>([&](auto i) {
             const int row = lane() % Edge, unit = slice * 4 + i % Parts * 2 + lane() / Edge;
             to[i / Parts][i % Parts] = lds[top + i / Parts * Edge + row][unit ^ row % 16];
@@ -113,8 +118,11 @@ template <class T, int Size, int Edge> struct Slices {
             const Bits<8> a = x[slice][row][part], b = y[slice][col][part];
             auto& sum = sums[row][col];
             using Four = Vector<_Float16, 4>;
-            if constexpr (Edge == 16) sum = mfma_16x16x16<T>(a, b, sum);
-            else sum = __builtin_amdgcn_mfma_f32_32x32x8f16(bits_as<Four>(b), bits_as<Four>(a), sum, 0, 0, 0);
+            if constexpr (Edge == 16)
+                sum = mfma_16x16x16<T>(a, b, sum);
+            else
+                sum = __builtin_amdgcn_mfma_f32_32x32x8f16(bits_as<Four>(b), bits_as<Four>(a), sum,
+                                                           0, 0, 0);
         });
     }
     INLINE void store(Result<T>* C, int N, int top, int left) const {
@@ -122,13 +130,15 @@ template <class T, int Size, int Edge> struct Slices {
             Sums<T, Rows, Cols, false> copy;
             __builtin_memcpy(copy.sums, sums, sizeof(sums));
             copy.store(C, N, top, left);
-        } else unrolled<Rows * Cols * 4>([&](auto i) {  // transposed: four neighbours in a row
-            const int row = i / 4 / Cols, col = i / 4 % Cols;
-            Array<Result<T>, 4> four;
-            for (int j = 0; j < 4; ++j) four[j] = sums[row][col][i % 4 * 4 + j];
-            Result<T>* to = C + int64(top + row * 32 + lane() % 32) * N + left + lane() / 32 * 4;
-            *(Bits<8>*)(to + col * 32 + i % 4 * 8) = bits_as<Bits<8>>(four);
-        });
+        } else
+            unrolled<Rows * Cols * 4>([&](auto i) {  // transposed: four neighbours in a row
+                const int row = i / 4 / Cols, col = i / 4 % Cols;
+                Array<Result<T>, 4> four;
+                for (int j = 0; j < 4; ++j) four[j] = sums[row][col][i % 4 * 4 + j];
+                Result<T>* to =
+                    C + int64(top + row * 32 + lane() % 32) * N + left + lane() / 32 * 4;
+                *(Bits<8>*)(to + col * 32 + i % 4 * 8) = bits_as<Bits<8>>(four);
+            });
     }
 };
 

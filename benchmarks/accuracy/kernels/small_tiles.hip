@@ -12,7 +12,8 @@ template <class T> __global__ void naive(GEMM_PARAMETERS) {
     C[row * N + col] = sum;
 }
 
-// The same, through fp32 tiles in LDS. Each wave keeps its own four rows of A and its own copy of B.
+// The same, through fp32 tiles in LDS. Each wave keeps its own four rows of A and its own copy of
+// B.
 template <class T> __global__ void tiled(GEMM_PARAMETERS) {
     __shared__ float a[16][16], b[4][16][16];
     const Tile corner = my_corner<16, 0, 1>(M, N);

@@ -42,7 +42,6 @@ template <class T> __device__ void load_tile(const Work& work, Ring<T>& ring) {
     for (int panel = 0; panel < S::Panels; ++panel, ring.advance()) {
         ring.wait_until_empty();
         ring.full().arrive_expecting(S::DBytes);
-#pragma unroll 1
         for (int d = 0; d < T::Op::DCount; ++d)
             load_box(ring.data() + d * S::PanelBytes, work.maps[FirstD + d], work.row,
                      work.col + S::panel_start(panel), ring.full());

@@ -1,0 +1,90 @@
+"""Check, and only then time."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from . import catalog, check_shapes
+from .checking import judge, usual_cases
+from .errors import ArgumentError, Error
+from .gemm_kernel import GemmKernel
+from .kernel import DeviceName
+from .matmul import grouped_options
+from .problem import USUAL_SHAPE, Shape, require_shape, require_shapes
+from .results import Result
+from .selection import Choice, choose
+from .verdict import CheckFailed
+
+M, N, K = USUAL_SHAPE
+
+
+def benchmark(
+    kernel: Choice, m: int = M, n: int = N, k: int = K, device: DeviceName = None, **parameters: Any
+) -> Result:
+    """The kernel's throughput at this size. Raises CheckFailed if the kernel is wrong."""
+    shapes = [require_shape((m, n, k), least=1)]
+    return _measure(choose(kernel, shapes, device, parameters), shapes)
+
+
+def benchmark_grouped(
+    shapes: Iterable[Sequence[int]],
+    d_count: int | None = None,
+    op: str = "multiply",
+    persistent: bool = True,
+    lds_buffers: int = 1,
+    workgroups: int | None = None,
+    kernel: Choice = None,
+    device: DeviceName = None,
+    dtype: str | None = None,
+    layout: str | None = None,
+) -> Result:
+    """The same for one launch over groups of these (M, N, K). There are two Ds unless you say."""
+    groups = require_shapes(shapes)
+    if not any(m and n for m, n, _ in groups):
+        raise ArgumentError("There is nothing to time: no group has any outputs.")
+    if d_count is None:
+        d_count = kernel.d_count if isinstance(kernel, GemmKernel) else 2
+    options = grouped_options(kernel, op=op, persistent=persistent, lds_buffers=lds_buffers)
+    given = {"d_count": d_count, "workgroups": workgroups, "dtype": dtype, "layout": layout}
+    options |= {name: value for name, value in given.items() if value is not None}
+    return _measure(choose(kernel, groups, device, options), groups)
+
+
+def ladder(
+    last: str | None = None, m: int = M, n: int = N, k: int = K, device: DeviceName = None
+) -> list[Result]:
+    """Each of the course's kernels in the order taught, as far as `last`."""
+    if last is not None and last not in catalog.LADDER:
+        raise ArgumentError(f"{last!r} is not on the ladder: {', '.join(catalog.LADDER)}.")
+    names = catalog.LADDER[: catalog.LADDER.index(last) + 1] if last else catalog.LADDER
+    return [benchmark(name, m, n, k, device) for name in names]
+
+
+def _measure(kernel: GemmKernel, shapes: Sequence[Shape]) -> Result:
+    """The check is of the very binary that is timed."""
+    for shape in shapes:
+        kernel.require_multiples(shape)
+    cases = usual_cases(kernel)
+    if kernel.multiples is None and (edges := check_shapes.with_same_edges(kernel, shapes[0])):
+        cases.append((kernel, (edges,)))
+    if not (verdict := judge(cases)):
+        raise CheckFailed(verdict)
+    device, problems = kernel.kernel.device, [kernel.problem(shape) for shape in shapes]
+    result = Result(
+        kernel.name,
+        tuple(shapes),
+        kernel.dtype,
+        kernel.layout,
+        kernel.convention == "grouped",
+        sum(problem.flops for problem in problems),
+        sum(problem.bytes for problem in problems),
+        device.name,
+        kernel.time_groups(shapes),
+        verdict,
+    )
+    peak = device.peak_tflops(kernel.dtype)
+    if peak is not None and result.flops > peak * 1e12 * result.seconds:
+        raise Error(
+            f"{kernel.name} finished too soon to be true: {device.model} cannot pass "
+            f"{peak:,.0f} TFLOP/s. At this size the kernel must be skipping some of its work."
+        )
+    return result

@@ -1,0 +1,182 @@
+// Generated from a schedule by gemm_tutorial.tuning.schedule. Change the schedule, not this file.
+#include "scheduled_gemm.hpp"
+
+struct RcrPath0 {
+    static constexpr int LoadsInFlight = 32;
+
+    // The prologue loads in the loop's order, so that the loop's waits count right.
+    template <class W> static __device__ __forceinline__ void load_tile(W w) {
+        load_a<0>(w);
+        load_a<1>(w);
+        load_a<2>(w);
+        load_a<3>(w);
+        load_a<4>(w);
+        load_a<5>(w);
+        load_a<6>(w);
+        load_a<7>(w);
+        load_a<8>(w);
+        load_a<9>(w);
+        load_a<10>(w);
+        load_a<11>(w);
+        load_a<12>(w);
+        load_a<13>(w);
+        load_a<14>(w);
+        load_a<15>(w);
+        load_b<0>(w);
+        load_b<1>(w);
+        load_b<2>(w);
+        load_b<3>(w);
+        load_b<4>(w);
+        load_b<5>(w);
+        load_b<6>(w);
+        load_b<7>(w);
+        load_b<8>(w);
+        load_b<9>(w);
+        load_b<10>(w);
+        load_b<11>(w);
+        load_b<12>(w);
+        load_b<13>(w);
+        load_b<14>(w);
+        load_b<15>(w);
+    }
+
+    // Each line is a slot. A wait's second count is for the drain, which issues less.
+    template <class W> static __device__ __forceinline__ void iteration(W w) {
+        wait_lds<6, 6>(w);
+        mfma<0>(w); read_a_second<0>(w);
+        mfma<1>(w); read_a_second<1>(w);
+        mfma<2>(w); read_a_second<2>(w);
+        mfma<3>(w); read_a_second<3>(w);
+        mfma<4>(w); read_a_second<4>(w);
+        mfma<5>(w); read_a_second<5>(w);
+        mfma<6>(w); read_a_second<6>(w);
+        mfma<7>(w); read_a_second<7>(w);
+        mfma<8>(w); swap_read_a(w);
+        mfma<9>(w); read_b_second<0>(w);
+        mfma<10>(w); read_b_second<1>(w);
+        mfma<11>(w); read_b_second<2>(w);
+        mfma<12>(w); read_b_second<3>(w);
+        mfma<13>(w); read_b_second<4>(w);
+        mfma<14>(w); read_b_second<5>(w);
+        mfma<15>(w); wait_lds<11, 11>(w); read_b_second<6>(w);
+        mfma<16>(w); read_b_second<7>(w);
+        mfma<17>(w); advance_a(w);
+        mfma<18>(w); swap_read_b(w);
+        mfma<19>(w); advance_b(w);
+        mfma<20>(w);
+        mfma<21>(w);
+        mfma<22>(w);
+        mfma<23>(w);
+        mfma<24>(w); wait_lds<0, 0>(w); barrier(w);
+        mfma<25>(w); load_a<0>(w);
+        mfma<26>(w);
+        mfma<27>(w);
+        mfma<28>(w); load_a<1>(w);
+        mfma<29>(w);
+        mfma<30>(w);
+        mfma<31>(w); load_a<2>(w);
+        mfma<32>(w);
+        mfma<33>(w);
+        mfma<34>(w);
+        mfma<35>(w); load_a<3>(w);
+        mfma<36>(w);
+        mfma<37>(w);
+        mfma<38>(w); load_a<4>(w);
+        mfma<39>(w);
+        mfma<40>(w);
+        mfma<41>(w); load_a<5>(w);
+        mfma<42>(w);
+        mfma<43>(w);
+        mfma<44>(w); load_a<6>(w);
+        mfma<45>(w);
+        mfma<46>(w);
+        mfma<47>(w);
+        mfma<48>(w); load_a<7>(w);
+        mfma<49>(w);
+        mfma<50>(w);
+        mfma<51>(w); load_a<8>(w);
+        mfma<52>(w);
+        mfma<53>(w);
+        mfma<54>(w); load_a<9>(w);
+        mfma<55>(w);
+        mfma<56>(w);
+        mfma<57>(w); load_a<10>(w);
+        mfma<58>(w);
+        mfma<59>(w);
+        mfma<60>(w); load_a<11>(w);
+        mfma<61>(w);
+        mfma<62>(w);
+        mfma<63>(w);
+        mfma<64>(w); load_a<12>(w);
+        mfma<65>(w);
+        mfma<66>(w);
+        mfma<67>(w); load_a<13>(w);
+        mfma<68>(w);
+        mfma<69>(w);
+        mfma<70>(w); load_a<14>(w);
+        mfma<71>(w);
+        mfma<72>(w);
+        mfma<73>(w); load_a<15>(w);
+        mfma<74>(w); swap_write_a(w);
+        mfma<75>(w);
+        mfma<76>(w);
+        mfma<77>(w); load_b<0>(w);
+        mfma<78>(w);
+        mfma<79>(w);
+        mfma<80>(w); load_b<1>(w);
+        mfma<81>(w);
+        mfma<82>(w);
+        mfma<83>(w); load_b<2>(w);
+        mfma<84>(w);
+        mfma<85>(w);
+        mfma<86>(w); load_b<3>(w);
+        mfma<87>(w);
+        mfma<88>(w);
+        mfma<89>(w);
+        mfma<90>(w); load_b<4>(w);
+        mfma<91>(w);
+        mfma<92>(w);
+        mfma<93>(w); load_b<5>(w);
+        mfma<94>(w);
+        mfma<95>(w);
+        mfma<96>(w); load_b<6>(w);
+        mfma<97>(w);
+        mfma<98>(w);
+        mfma<99>(w); wait_loads<23, 0>(w); barrier(w); read_a_next<0>(w); load_b<7>(w);
+        mfma<100>(w);
+        mfma<101>(w); read_a_next<1>(w);
+        mfma<102>(w); read_a_next<2>(w); load_b<8>(w);
+        mfma<103>(w);
+        mfma<104>(w); read_a_next<3>(w);
+        mfma<105>(w); read_a_next<4>(w);
+        mfma<106>(w); load_b<9>(w);
+        mfma<107>(w); read_a_next<5>(w);
+        mfma<108>(w);
+        mfma<109>(w); read_a_next<6>(w); load_b<10>(w);
+        mfma<110>(w); read_a_next<7>(w);
+        mfma<111>(w);
+        mfma<112>(w); read_b_next<0>(w); load_b<11>(w);
+        mfma<113>(w); read_b_next<1>(w);
+        mfma<114>(w);
+        mfma<115>(w); read_b_next<2>(w); load_b<12>(w);
+        mfma<116>(w);
+        mfma<117>(w); read_b_next<3>(w);
+        mfma<118>(w); read_b_next<4>(w);
+        mfma<119>(w); load_b<13>(w);
+        mfma<120>(w); read_b_next<5>(w);
+        mfma<121>(w); read_b_next<6>(w);
+        mfma<122>(w); load_b<14>(w);
+        mfma<123>(w); read_b_next<7>(w);
+        mfma<124>(w);
+        mfma<125>(w); load_b<15>(w);
+        mfma<126>(w); swap_write_b(w);
+        mfma<127>(w);
+    }
+};
+
+template <class T>
+__global__ __launch_bounds__(256)
+void scheduled_256x256x32_rcr(const T* A, const T* B, T* C, int M, int N, int K) {
+    using Config = ScheduledConfig<T, 256, 256, 32, Major::Row, Major::Column, true>;
+    scheduled_gemm<Config, RcrPath0>(A, B, C, M, N, K);
+}
