@@ -103,5 +103,10 @@ class Allocations:
 
 def _bytes_at(start: int, end: int, owners: object, writable: bool) -> np.ndarray:
     """Host memory that no single array covers. The result keeps its `owners` alive."""
-    layout = {"version": 3, "typestr": "|u1", "shape": (end - start,), "data": (start, not writable)}
+    layout = {
+        "version": 3,
+        "typestr": "|u1",
+        "shape": (end - start,),
+        "data": (start, not writable),
+    }
     return np.asarray(SimpleNamespace(__array_interface__=layout, owners=owners))

@@ -18,7 +18,10 @@ def launches(kernel: GemmKernel) -> list[tuple[Shape, ...]]:
     if kernel.convention != "grouped":
         return [(shape,) for shape in shapes]
     m, n, k = _shape(kernel, (1, 1, 1), kernel.multiples)
-    return [(shapes[3], shapes[0]), ((0, n, k), shapes[2], (m, n, 0), (m, 0, k), shapes[1], (m, n, k))]
+    return [
+        (shapes[3], shapes[0]),
+        ((0, n, k), shapes[2], (m, n, 0), (m, 0, k), shapes[1], (m, n, k)),
+    ]
 
 
 def ragged(kernel: GemmKernel) -> Shape:

@@ -39,7 +39,11 @@ def check(
         return judge([(choose(chosen, groups, None, {}), groups) for groups in launches], seed)
     cases = usual_cases(chosen)
     ragged = (check_shapes.ragged(chosen),)
-    if chosen.request and chosen.recipe and chosen.recipe.multiples == (1, 1, 1) != chosen.multiples:
+    if (
+        chosen.request
+        and chosen.recipe
+        and chosen.recipe.multiples == (1, 1, 1) != chosen.multiples
+    ):
         cases.append((choose(chosen, ragged, None, {}), ragged))  # its instance for unaligned rows
     verdict = judge(cases, seed)
     if not verdict or chosen.multiples is not None or chosen.tile == (1, 1, 1):
@@ -50,7 +54,9 @@ def check(
     if edges.fault:
         note = f"It is right on whole tiles only. At {shape_text(ragged[0])}: {edges.fault}"
         return replace(verdict, notes=(*verdict.notes, note))
-    hint = f"If it is meant for whole tiles only, say so with as_gemm(..., multiples={chosen.tile})."
+    hint = (
+        f"If it is meant for whole tiles only, say so with as_gemm(..., multiples={chosen.tile})."
+    )
     return replace(
         edges,
         shapes=verdict.shapes + edges.shapes,
@@ -98,7 +104,9 @@ def judge(cases: Sequence[Case], seed: int | None = None, risky: bool = False) -
             raise DeviceError(rehearsal.fault.message)
     except (ArgumentError, CompileError, DeviceError) as error:
         reason = str(error).partition("\n")[0]
-        verdict = replace(verdict, notes=(f"Not checked for races, as the simulator says: {reason}",))
+        verdict = replace(
+            verdict, notes=(f"Not checked for races, as the simulator says: {reason}",)
+        )
         return verdict if risky else _run(cases, verdict)
     if not rehearsal:
         return replace(rehearsal, notes=("The simulator found this; the GPU was not used.",))
@@ -115,7 +123,9 @@ def _run(cases: Sequence[Case], verdict: Verdict) -> Verdict:
         device, problems = kernel.kernel.device, [kernel.problem(shape) for shape in shapes]
         size = sum(matrix.nbytes for problem in problems for matrix in problem.placeholders())
         limits.require_at_most(size, limits.CHECK_BYTES, "The size in bytes of a check's matrices")
-        groups = [each.sample(rng, device.target, kernel.convention != "plain") for each in problems]
+        groups = [
+            each.sample(rng, device.target, kernel.convention != "plain") for each in problems
+        ]
         # Taken first, in case the kernel writes over its inputs.
         inputs = [_inputs(group, kernel.layout) for group in groups]
         try:
@@ -153,7 +163,13 @@ def _compare(
         with np.errstate(invalid="ignore"):  # the poison is a signalling NaN
             got = c.astype(np.float64)
         found = Mismatch(
-            group.shape, kernel.tile[:2], wrong, is_poison(c), got, expected.values, expected.allowed
+            group.shape,
+            kernel.tile[:2],
+            wrong,
+            is_poison(c),
+            got,
+            expected.values,
+            expected.allowed,
         )
         plain = not ds and kernel.op in reference.EPILOGUES
         guess = diagnosis.guess(found, a, b) if plain else None

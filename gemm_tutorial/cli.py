@@ -57,7 +57,9 @@ def doctor(
 
 
 def _smoke_test(device: Device) -> None:
-    kernel = compile("__global__ void count(int* x) { x[threadIdx.x] = threadIdx.x; }", device=device)
+    kernel = compile(
+        "__global__ void count(int* x) { x[threadIdx.x] = threadIdx.x; }", device=device
+    )
     counted = np.full(64, -1, np.int32)
     kernel.launch(1, 64, counted)
     if not np.array_equal(counted, np.arange(64)):

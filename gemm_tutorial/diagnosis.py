@@ -77,7 +77,9 @@ def _miscounted_k(got: np.ndarray, a: np.ndarray, b: np.ndarray, slack: float) -
     rows, columns = np.unravel_index(picked, got.shape)
     products = a[rows].astype(np.float64) * b.T[columns].astype(np.float64)
     ridge = 1e-9 * np.eye(k)
-    counts = np.rint(np.linalg.solve(products.T @ products + ridge, products.T @ got[rows, columns]))
+    counts = np.rint(
+        np.linalg.solve(products.T @ products + ridge, products.T @ got[rows, columns])
+    )
     if np.abs(reference.gemm(a.astype(np.float64) * counts, b) - got).max() > slack:
         return None
     if not counts.any():

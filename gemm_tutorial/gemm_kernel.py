@@ -15,7 +15,16 @@ from .catalog import Recipe
 from .errors import ArgumentError
 from .instances import tile_count
 from .kernel import DeviceName, Dims, Kernel
-from .problem import LAYOUTS, Matrices, Matrix, Problem, Shape, require_shape, row_stride, shape_text
+from .problem import (
+    LAYOUTS,
+    Matrices,
+    Matrix,
+    Problem,
+    Shape,
+    require_shape,
+    row_stride,
+    shape_text,
+)
 from .sim.launch import Launch
 from .sim.report import LaunchReport
 from .sim.timing.result import Timing
@@ -68,7 +77,9 @@ class GemmKernel:
     request: tuple[Any, Mapping[str, Any]] | None = field(default=None, kw_only=True)
 
     @classmethod
-    def of(cls, kernel: Kernel, tile: Any, block: Dims, convention: str, **given: Any) -> "GemmKernel":
+    def of(
+        cls, kernel: Kernel, tile: Any, block: Dims, convention: str, **given: Any
+    ) -> "GemmKernel":
         """For a learner's kernel: everything is checked now, and not at the first launch."""
         for option in given.keys() - _OPTIONS[convention]:
             raise ArgumentError(f"{option} is not one of {', '.join(_OPTIONS[convention])}.")
@@ -127,7 +138,9 @@ class GemmKernel:
         steps = map(lcm, self.tile, self.multiples or self.tile)
         return require_shape(map(mul, tiles, steps))
 
-    def report(self, m: int | None = None, n: int | None = None, k: int | None = None) -> LaunchReport:
+    def report(
+        self, m: int | None = None, n: int | None = None, k: int | None = None
+    ) -> LaunchReport:
         """The simulator's report on one launch: by default one tile, for a few K steps."""
         small = self.small_shape((1, 1, max(4, 32 // self.tile[2])))
         given = zip((m, n, k), small, strict=True)
@@ -147,7 +160,9 @@ class GemmKernel:
         launch = self.prepare([self.problem(shape).placeholders(device.target) for shape in shapes])
         if device.predicted:  # a GPU finds out for itself
             needed = sum(buffer.nbytes for buffer in launch.buffers)
-            limits.require_at_most(needed, device.chip.hbm_bytes, f"The bytes needed on {device.model}")
+            limits.require_at_most(
+                needed, device.chip.hbm_bytes, f"The bytes needed on {device.model}"
+            )
         return device.time(self.kernel.binary, launch)
 
     def run(self, groups: Sequence[Matrices]) -> LaunchReport | None:

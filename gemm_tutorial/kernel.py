@@ -118,7 +118,9 @@ class Kernel:
         """Run once, updating arrays in place. The simulator returns a report; a GPU has none."""
         return self.run(self.prepare(grid, block, *args, shared_bytes=shared_bytes))
 
-    def profile(self, grid: Dims, block: Dims, *args: object, shared_bytes: int = 0) -> LaunchReport:
+    def profile(
+        self, grid: Dims, block: Dims, *args: object, shared_bytes: int = 0
+    ) -> LaunchReport:
         """`launch`, but always on the simulator, so that there is always a report."""
         report = self.simulated.launch(grid, block, *args, shared_bytes=shared_bytes)
         assert report is not None

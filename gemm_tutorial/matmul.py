@@ -49,7 +49,9 @@ def grouped_gemm(
 
     `op` is "multiply", "add", or a HIP expression in c, d0, d1, d2 and d3.
     """
-    if not all(hasattr(each, "__len__") for each in (a_list, b_list, () if d_lists is None else d_lists)):
+    if not all(
+        hasattr(each, "__len__") for each in (a_list, b_list, () if d_lists is None else d_lists)
+    ):
         raise ArgumentError("a_list, b_list and d_lists must be lists, with one item a group.")
     limits.require_at_most(len(a_list), limits.GROUPS, "The number of groups")
     d_lists = [()] * len(a_list) if d_lists is None else d_lists
@@ -60,7 +62,9 @@ def grouped_gemm(
         return []
     for index, ds in enumerate(d_lists):
         if not (isinstance(ds, list | tuple) or np.ndim(ds) == 3) or len(ds) != len(d_lists[0]):
-            raise ArgumentError(f"d_lists[{index}] must be a list of Ds, as many as in every group.")
+            raise ArgumentError(
+                f"d_lists[{index}] must be a list of Ds, as many as in every group."
+            )
     options = grouped_options(kernel, op=op, persistent=persistent, lds_buffers=lds_buffers)
     options |= {"d_count": len(d_lists[0]), "workgroups": workgroups}
     return _multiply(a_list, b_list, d_lists, kernel, device, options)
@@ -96,7 +100,10 @@ def _multiply(
 
     groups = []
     for a, b, ds, blank, label in zip(a_list, b_list, d_lists, blanks, labels, strict=True):
-        given = [("A", in_layout(a, chosen.layout[0]), blank.a), ("B", in_layout(b, chosen.layout[1]), blank.b)]
+        given = [
+            ("A", in_layout(a, chosen.layout[0]), blank.a),
+            ("B", in_layout(b, chosen.layout[1]), blank.b),
+        ]
         given += [(f"D{index}", d, blank.c) for index, d in enumerate(ds)]
         for name, matrix, like in given:
             if matrix.dtype != like.dtype:
@@ -105,7 +112,9 @@ def _multiply(
                     f"for {chosen.dtype} on {chosen.kernel.device.model}. Convert it with astype."
                 )
         a, b, *ds = (_as_kernel_needs(matrix, chosen) for _, matrix, _ in given)
-        groups.append(Matrices(blank.shape, a, b, poisoned(blank.c.shape, blank.c.dtype), tuple(ds)))
+        groups.append(
+            Matrices(blank.shape, a, b, poisoned(blank.c.shape, blank.c.dtype), tuple(ds))
+        )
 
     if chosen.convention == "plain" and shapes[0][2] == 0:
         return [np.zeros(blanks[0].c.shape, blanks[0].c.dtype)]
@@ -122,7 +131,9 @@ def _shape(a: object, b: object, ds: Sequence[object], label: str) -> Shape:
     sizes = []
     for name, matrix in named:
         if not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or np.ma.is_masked(matrix):
-            kind = type(matrix).__name__ + f" of shape {getattr(matrix, 'shape', '')}" * hasattr(matrix, "shape")
+            kind = type(matrix).__name__ + f" of shape {getattr(matrix, 'shape', '')}" * hasattr(
+                matrix, "shape"
+            )
             raise ArgumentError(f"{name}{label} must be a plain 2-D NumPy array, not a {kind}.")
         sizes.append(matrix.shape)
     (m, k), (rows, n), *d_sizes = sizes

@@ -119,7 +119,9 @@ def _random(rng: np.random.Generator, shape: tuple[int, int], dtype: np.dtype) -
         low, high = (-128, 127) if dtype == np.int8 else (-3, 3)
         return rng.integers(low, high, shape, dtype, endpoint=True)
     values = rng.standard_normal(shape, np.float32)
-    values[np.abs(values) < float(ml_dtypes.finfo(dtype).smallest_normal)] = 0  # gfx90a flushes them
+    values[np.abs(values) < float(ml_dtypes.finfo(dtype).smallest_normal)] = (
+        0  # gfx90a flushes them
+    )
     return values.astype(dtype)
 
 

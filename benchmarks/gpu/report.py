@@ -68,7 +68,9 @@ def grouped_tables(results: dict) -> str:
         floor = max(row["bytes"] / bandwidth, row["flops"] / peak / 1e12)
         peers = [row["peers"][route] for route in ROUTES]
         seconds = [floor, row["ours"], row["not_persistent"], *(p["seconds"] for p in peers)]
-        times.append([row["name"], *(f"{s * 1e6:.0f}" for s in seconds), f"{row['ours'] / floor:.2f}"])
+        times.append(
+            [row["name"], *(f"{s * 1e6:.0f}" for s in seconds), f"{row['ours'] / floor:.2f}"]
+        )
         variants.append([row["name"], *(peer["variant"] for peer in peers)])
     heading = ["µs", "Floor", "Ours", "Ours, not persistent", *ROUTES, "Ours ÷ floor"]
     return (

@@ -22,7 +22,9 @@ def device(name: str | Device | None = None) -> Device:
         return name
     found = probe(str(name))
     if isinstance(found, str):
-        raise DeviceError(f"Cannot use {name!r}: {found} Simulated devices: {', '.join(SIMULATED)}.")
+        raise DeviceError(
+            f"Cannot use {name!r}: {found} Simulated devices: {', '.join(SIMULATED)}."
+        )
     return found
 
 
@@ -36,7 +38,9 @@ def which_device() -> None:
     chosen, why = _default()
     throughput = "predicted" if chosen.predicted else "measured"
     kind = "a simulated " if chosen.predicted else ""
-    print(f"Device: {chosen.name}, {kind}{chosen.model} ({chosen.target}). Throughput is {throughput}.")
+    print(
+        f"Device: {chosen.name}, {kind}{chosen.model} ({chosen.target}). Throughput is {throughput}."
+    )
     print(f"Why: {why}", *getattr(chosen, "notes", ()), sep="\n")
 
 

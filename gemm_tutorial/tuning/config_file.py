@@ -166,7 +166,9 @@ def read(path: str | Path) -> ConfigFile:
         with open(path, "rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
-        raise ArgumentError(f"{name} cannot be read: {getattr(error, 'strerror', error)}.") from None
+        raise ArgumentError(
+            f"{name} cannot be read: {getattr(error, 'strerror', error)}."
+        ) from None
     limits.require_at_most(len(content), MAX_FILE_BYTES, f"The size in bytes of {name}")
     try:
         data = json.loads(content, object_pairs_hook=_unique)  # finds UTF-8, -16, -32 and BOMs

@@ -118,7 +118,9 @@ class Sweep:
             f"{shape_text(self.shape)} on {self.device}, {self.timing}: "
             f"{len(self.ranked):,} ranked, {len(self.failures):,} failed{pruned}"
         ]
-        lines += [f"{self.tflops(t):7.1f} TFLOP/s  {ck_name(t.config)}" for t in self.ranked[:shown]]
+        lines += [
+            f"{self.tflops(t):7.1f} TFLOP/s  {ck_name(t.config)}" for t in self.ranked[:shown]
+        ]
         for trial in self.failures[:failures_shown]:
             reason = " ".join(str(trial.failure).split())
             lines.append(f"{'failed':>15}  {ck_name(trial.config)}\n{'':17}{reason}")

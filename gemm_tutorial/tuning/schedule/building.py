@@ -4,10 +4,10 @@ from ... import devices
 from ...errors import ArgumentError
 from ...gemm_kernel import GemmKernel
 from ...kernel import DeviceName, compile
+from .arranging import in_bursts
 from .description import Schedule
 from .generator import generate, kernel_name
 from .loop import THREADS, Loop
-from .arranging import in_bursts
 from .validator import ScheduleError, validate, violations
 
 _CPP_TYPES = {"fp16": "half", "bf16": "bfloat16"}

@@ -8,10 +8,10 @@ from itertools import islice
 
 from ... import limits
 from ...problem import Shape
+from .arranging import evenly, with_bookkeeping
 from .building import build, simulator_for
 from .description import Schedule
 from .loop import OPERANDS
-from .arranging import evenly, with_bookkeeping
 from .stalls import WORKED_CASE, Profile, profile
 from .validator import violations
 
