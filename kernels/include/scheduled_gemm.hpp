@@ -59,7 +59,7 @@ __device__ __forceinline__ void scheduled_gemm(const T* A, const T* B, T* C, int
         {B, unsigned(N), unsigned(K), unsigned(work.col), Wave::col(), lds_address + BytesOfA}};
 
     // The last K tile goes first. It alone can be ragged, and so the loop never has to ask.
-    const int tiles = work.steps();
+    const int tiles = ceil_div(K, Config::BK);
     if (state.a.last_tile_is_ragged(K) || state.b.last_tile_is_ragged(K)) {
         state.a.copy_ragged_tile((tiles - 1) * Config::BK, K);
         state.b.copy_ragged_tile((tiles - 1) * Config::BK, K);
