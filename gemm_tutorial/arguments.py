@@ -59,9 +59,8 @@ class _Packer:
         if cpp.is_pointer:
             self.point(cpp, value, name, site)
             return bytes(8)
-        if isinstance(value, bytes | np.void | np.ndarray):
-            if (raw := self.verbatim(cpp, value)) is not None:
-                return raw
+        if (raw := self.verbatim(cpp, value)) is not None:
+            return raw
         dtype = element_dtype(cpp, self.target)
         if dtype is not None and dtype.itemsize == cpp.size and not _is_record(value):
             return self.number(cpp, dtype, value, name)
@@ -83,10 +82,12 @@ class _Packer:
             encoded[at : at + part.size] = self.encode(part, item, label, _moved(site, at))
         return bytes(encoded)
 
-    def verbatim(self, cpp: Type, value: bytes | np.void | np.ndarray) -> bytes | None:
+    def verbatim(self, cpp: Type, value: object) -> bytes | None:
         """A struct or vector that is already laid out."""
         if isinstance(value, bytes):
             return value if len(value) == cpp.size else None
+        if not isinstance(value, np.void | np.ndarray):
+            return None
         fits = value.nbytes == cpp.size and can_hold(cpp, value.dtype, self.target)
         return value.tobytes() if fits and (value.size > 1 or value.dtype.names) else None
 

@@ -8,13 +8,13 @@ from .checking import judge, usual_cases
 from .errors import ArgumentError, Error
 from .gemm_kernel import GemmKernel
 from .kernel import DeviceName
-from .matmul import grouped_options
 from .problem import USUAL_SHAPE, Shape, require_shape, require_shapes
 from .results import Result
-from .selection import Choice, choose
+from .selection import Choice, choose, grouped_options
 from .verdict import CheckFailed
 
 M, N, K = USUAL_SHAPE
+USUAL_D_COUNT = 2
 
 
 def benchmark(
@@ -28,9 +28,9 @@ def benchmark(
 def benchmark_grouped(
     shapes: Iterable[Sequence[int]],
     d_count: int | None = None,
-    op: str = "multiply",
-    persistent: bool = True,
-    lds_buffers: int = 1,
+    op: str | None = None,
+    persistent: bool | None = None,
+    lds_buffers: int | None = None,
     workgroups: int | None = None,
     kernel: Choice = None,
     device: DeviceName = None,
@@ -41,11 +41,17 @@ def benchmark_grouped(
     groups = require_shapes(shapes)
     if not any(m and n for m, n, _ in groups):
         raise ArgumentError("There is nothing to time: no group has any outputs.")
-    if d_count is None:
-        d_count = kernel.d_count if isinstance(kernel, GemmKernel) else 2
-    options = grouped_options(kernel, op=op, persistent=persistent, lds_buffers=lds_buffers)
-    given = {"d_count": d_count, "workgroups": workgroups, "dtype": dtype, "layout": layout}
-    options |= {name: value for name, value in given.items() if value is not None}
+    options = grouped_options(
+        kernel,
+        USUAL_D_COUNT,
+        d_count=d_count,
+        op=op,
+        persistent=persistent,
+        lds_buffers=lds_buffers,
+        workgroups=workgroups,
+        dtype=dtype,
+        layout=layout,
+    )
     return _measure(choose(kernel, groups, device, options), groups)
 
 

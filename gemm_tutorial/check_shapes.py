@@ -7,7 +7,7 @@ DEEP_K = 512  # enough for every ring of buffers to wrap, and for rounding error
 
 
 def launches(kernel: GemmKernel) -> list[tuple[Shape, ...]]:
-    """The groups of each launch. K takes one, two and three steps, since pipelines trip on those."""
+    """The groups of each launch. K takes one, two and three steps: pipelines trip on those."""
     deep = max(DEEP_K // kernel.tile[2], 8) | 1
     shapes = [
         _shape(kernel, (1, 2, 1)),

@@ -3,6 +3,8 @@
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import islice
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -39,11 +41,8 @@ def check(
         return judge([(choose(chosen, groups, None, {}), groups) for groups in launches], seed)
     cases = usual_cases(chosen)
     ragged = (check_shapes.ragged(chosen),)
-    if (
-        chosen.request
-        and chosen.recipe
-        and chosen.recipe.multiples == (1, 1, 1) != chosen.multiples
-    ):
+    takes_any_shape = chosen.request and chosen.recipe and chosen.recipe.multiples == (1, 1, 1)
+    if takes_any_shape and chosen.multiples != (1, 1, 1):
         cases.append((choose(chosen, ragged, None, {}), ragged))  # its instance for unaligned rows
     verdict = judge(cases, seed)
     if not verdict or chosen.multiples is not None or chosen.tile == (1, 1, 1):
@@ -73,12 +72,12 @@ def usual_cases(kernel: GemmKernel) -> list[Case]:
 
 
 def _launches(kernel: GemmKernel, shapes: Any) -> list[tuple[Shape, ...]]:
-    listed = list(shapes) if isinstance(shapes, Iterable) else []
+    listed = list(islice(shapes, limits.GROUPS + 1)) if isinstance(shapes, Iterable) else []
     if listed and not isinstance(listed[0], Iterable):  # one bare shape
         listed = [listed]
     if kernel.convention != "grouped":
         launches = [(shape,) for shape in require_shapes(listed)]
-    elif listed and np.ndim(listed[0][:1]) == 1 and len(listed[0]):
+    elif listed and isinstance(next(iter(listed[0]), None), Number):
         launches = [tuple(require_shapes(listed))]
     else:
         launches = [tuple(require_shapes(groups)) for groups in listed]

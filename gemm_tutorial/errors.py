@@ -8,6 +8,8 @@ FaultKind = Literal["out_of_bounds", "race", "missing_wait", "hang", "unsupporte
 class Error(Exception):
     """Something that the caller can put right. The message says what."""
 
+    device = ""  # if the device lacks an instruction: a simulated one that has it
+
     def _render_traceback_(self) -> list[str]:
         # IPython prints this instead of a traceback, whose frames would all be ours.
         return [f"{type(self).__name__}: {self}"]
@@ -30,7 +32,7 @@ class CompileError(Error):
 
 
 class KernelFault(Error):
-    """A kernel went wrong while it ran. A race has two lines: `other_line` is the earlier access."""
+    """A kernel went wrong while it ran. In a race, `other_line` is the earlier access."""
 
     def __init__(
         self, kind: FaultKind, message: str, line: int | None = None, other_line: int | None = None

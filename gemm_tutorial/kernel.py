@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import arguments, devices, limits
-from .catalog import Unavailable
 from .devices.base import Binary, Device, Source
-from .devices.diagnostics import OpaqueStruct, WrongTarget
+from .devices.diagnostics import OpaqueStruct
 from .devices.signature import OPAQUE_STRUCTS
-from .errors import ArgumentError
+from .errors import ArgumentError, CompileError, Error
 from .sim.chips import MAX_THREADS_PER_WORKGROUP
 from .sim.launch import Dim3, Launch
 from .sim.report import LaunchReport
@@ -39,6 +38,8 @@ def compile(
     """Compile HIP text or a file. `name` picks one of several kernels, such as "gemm<128, 64>"."""
     if name is not None and not (isinstance(name, str) and name.strip() and name.isprintable()):
         raise ArgumentError(f"name must be a kernel's name, not {name!r}.")
+    if not isinstance(defines, Mapping | None):
+        raise ArgumentError(f'defines must be a dict, such as {{"BM": 128}}, not {defines!r}.')
     macros = {}
     for macro, value in (defines or {}).items():
         macros[macro] = str(int(value) if isinstance(value, bool) else value)
@@ -49,19 +50,37 @@ def compile(
 
 
 def on_capable_device(device: DeviceName, build: Callable[[Device], T]) -> T:
-    """Where the default GPU lacks an instruction, say so and use a simulated chip that has it."""
+    """Where the default GPU cannot build a kernel that a simulated chip can, say so and use that.
+
+    Any compile error counts, since NVRTC trips over AMD's types before it meets AMD's builtins.
+    """
     chosen = devices.device(device)
     try:
         return build(chosen)
-    except (WrongTarget, Unavailable) as lack:
+    except Error as error:
         if device is not None or chosen.predicted:
             raise
-        print(f"Using {lack.device}, since {chosen.model} cannot run this kernel: {lack}")
-        return on_capable_device(lack.device, build)
+        if not (error.device or isinstance(error, CompileError)):
+            raise
+        lack = error
+    name = lack.device or devices.simulator_for(chosen).name
+    for _ in devices.SIMULATED:  # a chip that lacks an instruction too names the next to try
+        try:
+            built = build(devices.device(name))
+        except Error as error:
+            # Past a missing instruction, the simulator's complaint is the one to act on.
+            lack, name = error if error.device or lack.device else lack, error.device
+            if not name:
+                break
+        else:
+            reason = str(lack).partition("\n")[0]
+            print(f"Using {name}, since {chosen.model} cannot run this kernel: {reason}")
+            return built
+    raise lack
 
 
 def read_source(source: object) -> Source:
-    if isinstance(source, str) and not re.fullmatch(r"[^\n;{]+\.(hip|cpp|cu)", source):
+    if isinstance(source, str) and not re.fullmatch(r"[^\n;{]+\.(?i:hip|cpp|cu)", source):
         return Source(source, include_dirs=(Path.cwd(),))
     if not isinstance(source, str | os.PathLike):
         raise ArgumentError(f"source must be HIP text or a path, not {type(source).__name__}.")
@@ -135,7 +154,10 @@ class Kernel:
         for buffer in launch.buffers:
             if buffer.data is None:
                 raise ArgumentError(f"{buffer.name} is a placeholder: it can be timed but not run.")
-        return self.device.run(self.binary, launch)
+        report = self.device.run(self.binary, launch)
+        if report is not None and report.printed:  # a GPU's printf shows by itself
+            print(report.printed, end="")
+        return report
 
     def prepare(self, grid: Dims, block: Dims, *args: object, shared_bytes: int = 0) -> Launch:
         """Check a launch, and turn it into what a device takes."""

@@ -18,7 +18,10 @@ def register(shell: InteractiveShell) -> None:
     @argument("-D", "--define", action="append", default=[], metavar="MACRO=VALUE")
     def hip(line: str, cell: str) -> Kernel:
         """Compile this cell, and bind the kernel to a Python variable."""
-        given = hip.parser.parse_args(shlex.split(line))
+        try:
+            given = hip.parser.parse_args(shlex.split(line))
+        except ValueError as error:
+            raise ArgumentError(f"Cannot read the %%hip line: {error}.") from None
         if given.variable and not given.variable.isidentifier():
             raise ArgumentError(f"{given.variable!r} is not a Python name. Did you mean --name?")
         pairs = (each.partition("=") for each in given.define)

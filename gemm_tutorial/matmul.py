@@ -11,7 +11,7 @@ from .errors import ArgumentError, KernelFault
 from .gemm_kernel import GemmKernel
 from .kernel import DeviceName
 from .problem import Matrices, Shape, in_layout, poisoned, require_shape, shape_text
-from .selection import GROUPED_DEFAULTS, Choice, choose, operand_types
+from .selection import Choice, choose, grouped_options, operand_types
 
 
 def gemm(
@@ -38,16 +38,17 @@ def grouped_gemm(
     a_list: Sequence[np.ndarray],
     b_list: Sequence[np.ndarray],
     d_lists: Sequence[Sequence[np.ndarray]] | None = None,
-    op: str = "multiply",
-    persistent: bool = True,
-    lds_buffers: int = 1,
+    op: str | None = None,
+    persistent: bool | None = None,
+    lds_buffers: int | None = None,
     workgroups: int | None = None,
     kernel: Choice = None,
     device: DeviceName = None,
 ) -> list[np.ndarray]:
     """op(a @ b, *ds) for each group, in one launch. `d_lists[g]` holds group g's Ds.
 
-    `op` is "multiply", "add", or a HIP expression in c, d0, d1, d2 and d3.
+    `op` is "multiply", "add", or a HIP expression in c, d0, d1, d2 and d3. Unless you or
+    `kernel` say otherwise, it is "multiply", in a persistent launch with one LDS buffer.
     """
     if not all(
         hasattr(each, "__len__") for each in (a_list, b_list, () if d_lists is None else d_lists)
@@ -65,16 +66,15 @@ def grouped_gemm(
             raise ArgumentError(
                 f"d_lists[{index}] must be a list of Ds, as many as in every group."
             )
-    options = grouped_options(kernel, op=op, persistent=persistent, lds_buffers=lds_buffers)
-    options |= {"d_count": len(d_lists[0]), "workgroups": workgroups}
+    options = grouped_options(
+        kernel,
+        d_count=len(d_lists[0]),
+        op=op,
+        persistent=persistent,
+        lds_buffers=lds_buffers,
+        workgroups=workgroups,
+    )
     return _multiply(a_list, b_list, d_lists, kernel, device, options)
-
-
-def grouped_options(kernel: Choice, **options: Any) -> dict[str, Any]:
-    """A kernel that is already made keeps its own options, unless the caller changed one."""
-    if not isinstance(kernel, GemmKernel):
-        return options
-    return {name: value for name, value in options.items() if value != GROUPED_DEFAULTS[name]}
 
 
 def _multiply(
@@ -131,9 +131,9 @@ def _shape(a: object, b: object, ds: Sequence[object], label: str) -> Shape:
     sizes = []
     for name, matrix in named:
         if not isinstance(matrix, np.ndarray) or matrix.ndim != 2 or np.ma.is_masked(matrix):
-            kind = type(matrix).__name__ + f" of shape {getattr(matrix, 'shape', '')}" * hasattr(
-                matrix, "shape"
-            )
+            kind = type(matrix).__name__
+            if hasattr(matrix, "shape"):
+                kind += f" of shape {matrix.shape}"
             raise ArgumentError(f"{name}{label} must be a plain 2-D NumPy array, not a {kind}.")
         sizes.append(matrix.shape)
     (m, k), (rows, n), *d_sizes = sizes
@@ -180,7 +180,8 @@ def _has_gaps(groups: Sequence[Matrices]) -> bool:
 def _require_guards(kernel: GemmKernel, shape: Shape) -> None:
     """A kernel made for whole tiles can be silently wrong on others, so try it on a few first."""
     verdict = judge([(kernel, (shape,))], risky=True)
-    needs = f"If {kernel.name} has no guards, M, N and K must be multiples of {shape_text(kernel.tile)}."
+    tile = shape_text(kernel.tile)
+    needs = f"If {kernel.name} has no guards, M, N and K must be multiples of {tile}."
     if fault := verdict.fault:
         raise KernelFault(fault.kind, f"{fault}\n{needs}", fault.line, fault.other_line)
     if not verdict:

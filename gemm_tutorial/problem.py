@@ -28,7 +28,7 @@ def require_dimension(value: object, name: str, least: int = 0) -> int:
 
 
 def require_shape(shape: Any, what: str = "A shape", least: int = 0) -> Shape:
-    sizes = tuple(shape) if isinstance(shape, Iterable) else ()
+    sizes = tuple(islice(shape, 4)) if isinstance(shape, Iterable) else ()
     if len(sizes) != 3:
         raise ArgumentError(f"{what} must be three whole numbers (M, N, K), not {shape!r}.")
     m, n, k = (require_dimension(*each, least) for each in zip(sizes, "MNK", strict=True))
@@ -119,9 +119,8 @@ def _random(rng: np.random.Generator, shape: tuple[int, int], dtype: np.dtype) -
         low, high = (-128, 127) if dtype == np.int8 else (-3, 3)
         return rng.integers(low, high, shape, dtype, endpoint=True)
     values = rng.standard_normal(shape, np.float32)
-    values[np.abs(values) < float(ml_dtypes.finfo(dtype).smallest_normal)] = (
-        0  # gfx90a flushes them
-    )
+    subnormal = np.abs(values) < float(ml_dtypes.finfo(dtype).smallest_normal)
+    values[subnormal] = 0  # gfx90a flushes them
     return values.astype(dtype)
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from math import lcm
 from typing import Any
 
-from . import catalog, hopper
+from . import catalog, hopper, reference
 from .config import GemmConfig
 from .devices.base import Device
-from .errors import ArgumentError
+from .errors import ArgumentError, CompileError
 from .gemm_kernel import GemmKernel, require_options
 from .kernel import DeviceName, Kernel, on_capable_device
 from .problem import USUAL_SHAPE, Matrices, Shape, row_stride
@@ -26,7 +26,14 @@ def course_kernel(name: Choice, device: DeviceName = None, **parameters: Any) ->
 
 def grouped_kernel(kernel: Choice = None, device: DeviceName = None, **options: Any) -> GemmKernel:
     """The grouped kernel, with the options of `benchmark_grouped`."""
-    return choose(kernel, None, device, GROUPED_DEFAULTS | options)
+    return choose(kernel, None, device, grouped_options(kernel, **options))
+
+
+def grouped_options(kernel: Choice, usual_d_count: int = 0, /, **options: Any) -> dict[str, Any]:
+    """What is None is left to the kernel or config, or else to GROUPED_DEFAULTS."""
+    d_count = kernel.d_count if isinstance(kernel, GemmKernel) else usual_d_count
+    given = {name: value for name, value in options.items() if value is not None}
+    return {"d_count": d_count} | given
 
 
 def operand_types(kernel: Choice, parameters: dict[str, Any]) -> tuple[str, str]:
@@ -42,6 +49,20 @@ def choose(
     parameters: dict[str, Any],
 ) -> GemmKernel:
     """The kernel for this work, or for the course's usual shape. With `d_count`, a grouped one."""
+    chosen = _resolve(kernel, work, device, parameters)
+    if parameters.get("workgroups") is not None and not chosen.persistent:
+        raise ArgumentError(
+            f"workgroups is for a persistent kernel. {chosen.name} launches one for each tile."
+        )
+    return chosen
+
+
+def _resolve(
+    kernel: Choice,
+    work: Sequence[Shape | Matrices] | None,
+    device: DeviceName,
+    parameters: dict[str, Any],
+) -> GemmKernel:
     if isinstance(kernel, Kernel):
         raise ArgumentError(
             f"Say how to launch {kernel.name} first, with kernel.as_gemm(tile=..., block=...)."
@@ -52,8 +73,18 @@ def choose(
         asked, earlier = kernel.request
         if "d_count" in parameters and "d_count" not in earlier:
             _as_declared(kernel, parameters)
-        return choose(asked, work, device or kernel.kernel.device, {**earlier, **parameters})
-    return on_capable_device(device, lambda chosen: _from_catalog(kernel, work, chosen, parameters))
+        return _resolve(asked, work, device or kernel.kernel.device, {**earlier, **parameters})
+    try:
+        return on_capable_device(device, lambda on: _from_catalog(kernel, work, on, parameters))
+    except CompileError as error:
+        if (op := parameters.get("op", "multiply")) in reference.EPILOGUES:
+            raise
+        names = ", ".join(["c", *(f"d{index}" for index in range(parameters["d_count"]))])
+        problem = str(error).partition("\n")[0].partition(": ")[2]  # less the template's line
+        raise CompileError(
+            f'op is "multiply", "add" or a HIP expression in {names}. '
+            f"{op!r} does not compile: {problem or error}"
+        ) from None
 
 
 def _as_declared(kernel: GemmKernel, parameters: dict[str, Any]) -> GemmKernel:
@@ -63,7 +94,8 @@ def _as_declared(kernel: GemmKernel, parameters: dict[str, Any]) -> GemmKernel:
     for name, value in parameters.items():
         if name != "workgroups" and value not in (None, own := getattr(kernel, name, None)):
             raise ArgumentError(f"{kernel.name} was made with {name}={own!r}, not {value!r}.")
-    return replace(kernel, workgroups=parameters.get("workgroups") or kernel.workgroups)
+    workgroups = parameters.get("workgroups")
+    return kernel if workgroups is None else replace(kernel, workgroups=workgroups)
 
 
 def _from_catalog(
@@ -75,6 +107,11 @@ def _from_catalog(
     dtype, layout = operand_types(kernel, parameters)
     rest = {key: value for key, value in parameters.items() if key not in ("dtype", "layout")}
     workgroups = rest.pop("workgroups", None)
+    if "d_count" in rest:
+        if isinstance(kernel, GemmConfig):
+            traits = {key: rest[key] for key in ("persistent", "lds_buffers") if key in rest}
+            kernel = replace(kernel, **traits)
+        rest = GROUPED_DEFAULTS | rest
     epilogue = {key: rest[key] for key in ("d_count", "op") if key in rest}
     require_options(dtype, layout, **epilogue, workgroups=workgroups)
     operands = [_operands(each, dtype, layout) for each in work or [_usual_shape(kernel)]]

@@ -79,6 +79,3 @@ def export(
         typer.echo(f"Wrote {export_site([chosen(path) for path in shipped()], folder)}")
     else:
         typer.echo(f"Wrote {export_slides(chosen(lesson_path(slides)), folder)}")
-
-
-COMMANDS = (lab, new, grade, export)

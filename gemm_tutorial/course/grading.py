@@ -4,11 +4,14 @@ Answers are graded in worker processes, so one that runs away costs only its own
 """
 
 import csv
+import io
 import os
+import signal
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, as_completed
+from contextlib import redirect_stdout, suppress
 from dataclasses import astuple, dataclass, fields
 from functools import cache
 from multiprocessing import get_context
@@ -135,7 +138,8 @@ def _outcome(future: Future, seconds: float, memory_bytes: int) -> tuple[str, st
 
 
 def _grade(name: str, answer: str) -> tuple[str, str]:
-    grade = find(name).grade(answer)
+    with redirect_stdout(io.StringIO()):  # the answer's printf
+        grade = find(name).grade(answer)
     return grade.status, grade.problems[:_LONGEST_MESSAGE]
 
 
@@ -145,6 +149,15 @@ def _start_worker(memory_bytes: int) -> None:
         me = psutil.Process()
         while me.memory_info().rss <= memory_bytes:
             time.sleep(0.05)
-        os._exit(_OUT_OF_MEMORY)
+        _stop_worker(_OUT_OF_MEMORY)
 
     threading.Thread(target=watch, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: _stop_worker(1))  # sent at the time limit
+
+
+def _stop_worker(exit_code: int) -> None:
+    """A compiler left behind would have nobody to hold it to its limits."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(exit_code)
