@@ -38,9 +38,8 @@ def which_device() -> None:
     chosen, why = _default()
     throughput = "predicted" if chosen.predicted else "measured"
     kind = "a simulated " if chosen.predicted else ""
-    print(
-        f"Device: {chosen.name}, {kind}{chosen.model} ({chosen.target}). Throughput is {throughput}."
-    )
+    what = f"{kind}{chosen.model} ({chosen.target})"
+    print(f"Device: {chosen.name}, {what}. Throughput is {throughput}.")
     print(f"Why: {why}", *getattr(chosen, "notes", ()), sep="\n")
 
 
@@ -68,6 +67,6 @@ def probe(name: str) -> Device | str:
     from .gpu import open_gpu
 
     try:
-        return open_gpu(gpu[1], int(gpu[2]) if gpu[2] else None)
+        return open_gpu("amd" if gpu[1] == "amd" else "nvidia", int(gpu[2]) if gpu[2] else None)
     except DeviceError as reason:
         return str(reason)

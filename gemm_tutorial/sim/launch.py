@@ -20,7 +20,7 @@ class Buffer:
     nbytes: int
     dtype: np.dtype  # of its elements: for messages, and for filling a placeholder
     # A flat uint8 view of the host's memory, updated in place after a launch that succeeds.
-    # None makes a placeholder, for timing: a GPU fills it with random data, the simulator leaves it.
+    # None makes a placeholder, for timing: only a GPU fills it, with random data.
     data: np.ndarray | None = None
     writable: bool = True  # False: const, or a read-only array, so never copied back
 

@@ -43,7 +43,7 @@ def test_both_barriers_raise_no_alarm():
     assert (c == 128).all()
 
 
-# One thread acts in each step, as a table says: who, where, whether it writes, and if a barrier follows.
+# A table says who acts in each step, where, whether it writes, and if a barrier follows.
 SCRIPTED = """\
 __global__ void scripted(const int4* steps, int count, short* memory, short* seen) {
     __shared__ short tile[8];
@@ -131,7 +131,7 @@ def test_atomics_raise_no_alarm_until_a_plain_read_meets_them(fault_of, device):
 
 def test_every_lane_gets_its_own_ticket_from_a_crowded_atomic():
     source = """__global__ void k(int* next, const int* queue, int* ticket) {
-        const int i = blockIdx.x * 256 + threadIdx.x; ticket[i] = atomicAdd(&next[queue[i]], 1); }"""
+        const int i = blockIdx.x * 256 + threadIdx.x; ticket[i] = atomicAdd(&next[queue[i]], 1);}"""
     queue = np.random.default_rng(0).geometric(0.3, 1024).astype("i4")
     counts, ticket = np.zeros(queue.max() + 1, "i4"), np.zeros(1024, "i4")
     gt.compile(source).launch(4, 256, counts, queue, ticket)

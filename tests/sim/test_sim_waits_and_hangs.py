@@ -45,11 +45,11 @@ def test_a_full_counter_means_that_older_loads_have_finished(fault_of, younger):
 
 DIRECT = r"""__global__ void k(const int* in, int* out) {
     __shared__ int tile[128];
-    const int wave_start = __builtin_amdgcn_readfirstlane(threadIdx.x & 64), at = threadIdx.x ^ FLIP;
-    __builtin_amdgcn_global_load_lds((int*)in + threadIdx.x, tile + wave_start, 4, 0, 0);
+    const int first = __builtin_amdgcn_readfirstlane(threadIdx.x & 64), at = threadIdx.x ^ FLIP;
+    __builtin_amdgcn_global_load_lds((int*)in + threadIdx.x, tile + first, 4, 0, 0);
     asm volatile(BETWEEN ::: "memory");
     int value;
-    asm volatile("ds_read_b32 %0, %1\n s_waitcnt lgkmcnt(0)" : "=v"(value) : "v"(4 * at) : "memory");
+    asm volatile("ds_read_b32 %0, %1\n s_waitcnt lgkmcnt(0)" : "=v"(value) : "v"(4*at) : "memory");
     out[threadIdx.x] = value;
 }"""
 
@@ -77,7 +77,7 @@ def test_a_direct_to_lds_tile_needs_its_wait_and_then_a_barrier(fault_of, flip, 
 
 ENDLESS = {
     "empty": "while (n) {}",
-    "steps over its limit": "float x = 0; for (int i = 0; i != n; i += 2) x += out[i & 63]; *out = x;",
+    "skips its limit": "float x = 0; for (int i = 0; i != n; i += 2) x += out[i & 63]; *out = x;",
     "keeps storing": "for (int i = 0; n; ++i) ((volatile float*)out)[threadIdx.x] = i;",
 }
 
@@ -94,7 +94,7 @@ def test_an_endless_loop_is_a_hang_and_the_next_launch_works(fault_of, monkeypat
 def test_a_long_loop_that_gets_somewhere_is_not_a_hang(monkeypatch):
     monkeypatch.setenv(PATIENCE, "0.003")
     source = """__global__ void k(const float* in, float* out, int n) {
-        float x = 0; for (int i = threadIdx.x; i < n; i += 64) x += in[i]; out[threadIdx.x] = x; }"""
+        float x = 0; for (int i = threadIdx.x; i < n; i += 64) x += in[i]; out[threadIdx.x] = x;}"""
     out = np.zeros(64, "f4")
     gt.compile(source).launch(1, 64, np.ones(64 * 4000, "f4"), out, 64 * 4000)
     assert (out == 4000).all()

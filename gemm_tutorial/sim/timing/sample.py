@@ -5,7 +5,6 @@ first few trips of each loop, and the replay takes those trips' costs in turn fo
 """
 
 from collections import Counter, defaultdict
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ..chips import LANES, Chip
 from ..flow import Block
 from ..instruction import Instruction
 from ..launch import Launch
+from ..machine import Observer
 from ..program import Program
 from ..run import trace
 from . import code as kinds
@@ -26,7 +26,7 @@ PASSES = 2  # through code round a loop that was cut short, such as a persistent
 _LDS_WORKGROUPS = 4  # LDS addresses seldom depend on the workgroup, so a few are enough
 
 
-class Paths:
+class Paths(Observer):
     """The blocks that each wave of some workgroups ran."""
 
     def __init__(self, code: Code, workgroups: np.ndarray, launch: Launch) -> None:
@@ -49,12 +49,6 @@ class Paths:
         party = self._parties.setdefault(ids.astype(np.int32).tobytes(), len(self._parties))
         self._log.append((party, self.code.block_number[block.start]))
         return False
-
-    def lds(self, *_: Any, **__: Any) -> None:
-        """Never called, since every block is declined."""
-
-    def memory(self, *_: Any, **__: Any) -> None:
-        """Nor is this."""
 
     def runs(self) -> np.ndarray:
         """[workgroup, block]: how often its waves ran it, in all."""
