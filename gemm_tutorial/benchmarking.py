@@ -86,6 +86,7 @@ def _measure(kernel: GemmKernel, shapes: Sequence[Shape]) -> Result:
         device.name,
         kernel.time_groups(shapes),
         verdict,
+        kernel,
     )
     peak = device.peak_tflops(kernel.dtype)
     if peak is not None and result.flops > peak * 1e12 * result.seconds:
