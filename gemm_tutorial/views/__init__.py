@@ -3,12 +3,13 @@
 from .controls import explore
 from .dispatch import plot
 from .elements import cache_lines, threads
-from .groups import groups_over_workgroups
+from .groups import groups_over_workgroups, rows_of_groups, tiles_of_groups
 from .lanes import explore_lane_map, lane_map
 from .lds import banks, explore_banks
 from .listings import diff, source
 from .markup import table
 from .residency import explore_occupancy, occupancy
+from .routes import launches
 from .style import Picture
 from .tables import lds_cycles, lds_cycles_by_line, scorecard, traffic_by_line
 from .timing import cycles_by_line, grid_over_cus, roofline, timeline
@@ -26,15 +27,18 @@ __all__ = [
     "grid_over_cus",
     "groups_over_workgroups",
     "lane_map",
+    "launches",
     "lds_cycles",
     "lds_cycles_by_line",
     "occupancy",
     "plot",
     "roofline",
+    "rows_of_groups",
     "scorecard",
     "source",
     "table",
     "threads",
+    "tiles_of_groups",
     "timeline",
     "traffic_by_line",
 ]
