@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, TypeVar, get_args
 
@@ -23,7 +24,6 @@ from ..errors import ArgumentError
 
 MAX_FILE_BYTES = 2**20
 MAX_VALUES = 4096  # for one key
-MAX_SIZE = LARGEST_TILE_EDGE
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _Folded = BeforeValidator(_folded)
-_Size = Annotated[StrictInt, Field(gt=0, le=MAX_SIZE)]
+_Size = Annotated[StrictInt, Field(gt=0, le=LARGEST_TILE_EDGE)]
 _Order = Annotated[Literal["r", "c"], _Folded]
 _Input = Annotated[Literal["fp16", "bf16", "fp8", "bf8", "int8"], _Folded]
 _Output = Annotated[Literal["fp16", "bf16", "int32"], _Folded]
@@ -79,8 +79,8 @@ class _Sizes(_Section):
             raise ValueError("it needs `values`, or `min` and `max` with an optional `step`")
         elif (count := (self.max - self.min) // self.step + 1) > MAX_VALUES:
             raise ValueError(f"the range has {count:,} values, and the limit is {MAX_VALUES:,}")
-        elif self.max > MAX_SIZE:
-            raise ValueError(f"`max` is {self.max:,}, and the limit is {MAX_SIZE:,}")
+        elif self.max > LARGEST_TILE_EDGE:
+            raise ValueError(f"`max` is {self.max:,}, and the limit is {LARGEST_TILE_EDGE:,}")
         elif self.min > self.max:
             raise ValueError(f"the range is empty: `min` {self.min} is above `max` {self.max}")
         else:
@@ -161,6 +161,8 @@ class ConfigFile:
 
 
 def read(path: str | Path) -> ConfigFile:
+    if not isinstance(path, str | PathLike):
+        raise ArgumentError(f"A config is a JSON file's path or a dict, not {path!r:.60}.")
     name = str(path)
     try:
         with open(path, "rb") as file:

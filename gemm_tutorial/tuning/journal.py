@@ -1,11 +1,11 @@
-"""A sweep's finished trials, kept in SQLite so that a sweep killed at any moment can resume."""
+"""A sweep's timed trials, kept in SQLite so that a sweep killed at any moment can resume."""
 
 import hashlib
 import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -30,6 +30,9 @@ class Journal:
         return replace(Trial(config), **json.loads(row[0])) if row else None
 
     def record(self, trial: Trial) -> None:
+        """A failure is not kept: its cause may pass, as when an interrupt stops the compiler."""
+        if trial.failure:
+            return
         fields = {name: value for name, value in asdict(trial).items() if name != "config"}
         row = self._sweep, repr(trial.config), json.dumps(fields)
         self._connection.execute("INSERT OR REPLACE INTO trials VALUES (?, ?, ?)", row)
@@ -43,12 +46,13 @@ def open_journal(path: str | Path | None, device: Device, shape: Shape) -> Itera
     """Trials are found again only for the same device, problem, kernels and timing model."""
     sweep = _identity(device, shape)
     file = Path(path) if path else paths.cache_dir() / f"sweeps-v{FORMAT}" / f"{sweep}.sqlite"
-    try:
+    with suppress(OSError):  # SQLite then fails to open the file, and that is reported
         file.parent.mkdir(parents=True, exist_ok=True)
+    try:
         with closing(sqlite3.connect(file, timeout=60, isolation_level=None)) as connection:
             _prepare(connection, file)
             yield Journal(connection, sweep)
-    except (sqlite3.Error, FileExistsError, NotADirectoryError, PermissionError) as error:
+    except sqlite3.Error as error:
         raise ArgumentError(
             f"{file} cannot serve as the sweep's journal: {error}. Name another, or delete it."
         ) from None

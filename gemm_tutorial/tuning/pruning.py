@@ -6,6 +6,7 @@ promising instance of each promising tile. Later ones change one trait of the be
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from operator import mod
 
 from ..config import GemmConfig
 from ..devices.base import Device
@@ -25,9 +26,7 @@ _OVERLAP = 0.75  # how much of the other units' work hides behind the busiest un
 
 
 def estimate(config: GemmConfig, shape: Shape, device: Device) -> float:
-    """Cycles for the busiest CU. Infinite if the instance cannot do this shape."""
-    if any(size % multiple for size, multiple in zip(shape, config.multiples, strict=True)):
-        return float("inf")
+    """Cycles for the busiest CU."""
     chip, (tile_m, tile_n, tile_k) = device.chip, config.tile
     wave_m, wave_n = tile_m // config.waves[0], tile_n // config.waves[1]
     waves = config.threads // LANES
@@ -61,9 +60,10 @@ def batches(
     configs: Sequence[GemmConfig], shape: Shape, device: Device, trials: Mapping[GemmConfig, Trial]
 ) -> Iterator[list[GemmConfig]]:
     """What to try next. The caller adds each batch's outcome to `trials` before asking again."""
+    able = [config for config in configs if not any(map(mod, shape, config.multiples))]
     # Among equals, 16x16 MFMAs draw less power, and wider reads and fewer waits are better.
     order = sorted(
-        configs,
+        able or configs,  # if none can, their trials say why
         key=lambda c: (estimate(c, shape, device), c.warp_tile[0], -c.warp_tile[2], c.pipeline),
     )
     for _ in range(BATCHES):

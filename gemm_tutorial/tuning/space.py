@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from .. import devices, limits
 from ..config import GemmConfig
 from ..devices.base import Device
-from ..dtypes import output_of
+from ..dtypes import INPUTS, output_of
 from ..errors import ArgumentError
 from ..problem import LAYOUTS
 from .rules import RULES, WAVES, Rule, Target, ck_shape
@@ -24,7 +24,6 @@ MAX_CANDIDATES = 100_000  # left after rules 1 to 3: these are looked at one by 
 
 _SHAPES = {"tile": "tile", "waves": "warp", "warp_tile": "warp_tile"}  # our name: the file's prefix
 _FREE_TRAITS = ("epilogue", "pad_m", "pad_n", "pad_k", "persistent")  # no rule looks at these
-_DTYPES = ("fp16", "bf16", "fp8", "bf8", "int8")
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ class Configs(list[GemmConfig]):
         if trait not in (known := (*_SHAPES, "pipeline", "scheduler", *_FREE_TRAITS)):
             raise ArgumentError(f"There is no trait {trait!r}. There are {', '.join(known)}.")
         if trait not in _SHAPES:
-            return value
+            return value.lower() if isinstance(value, str) else value
         sizes = tuple(value) if isinstance(value, Sequence) else ()
         sizes += (1,) * (trait == "waves" and len(sizes) == 2)
         if len(sizes) != 3 or not all(isinstance(size, int) and size > 0 for size in sizes):
@@ -144,18 +143,19 @@ class Configs(list[GemmConfig]):
 
 
 def load_configs(
-    path: str | Path,
+    path: str | Path | dict[str, Any],
     device: str | Device | None = None,
     dtype: str | None = None,
     layout: str | None = None,
 ) -> Configs:
     """The valid instances in a Composable Kernel Tile Engine config, for this device.
 
-    They are fp16 and rcr unless the file or the arguments say otherwise.
+    `path` may also be the file's contents, as a dict. The instances are fp16 and rcr unless the
+    file or the arguments say otherwise.
     """
     from . import config_file  # pydantic is slow to import, and a sweep's workers do not need it
 
-    file = config_file.read(path)
+    file = config_file.parse(path, "config") if isinstance(path, dict) else config_file.read(path)
     chosen = devices.device(device)
     target = Target(chosen.model, chosen.chip.arch, chosen.lds_bytes, _dtype(file, dtype))
     return Configs(file, target, _layout(file, layout))
@@ -163,7 +163,7 @@ def load_configs(
 
 def _dtype(file: "ConfigFile", given: str | None) -> str:
     keys = ["datatype", "datatype_a", "datatype_b"]
-    dtype = _settle(file, keys, "dtype", _known(file, "dtype", given, _DTYPES), "fp16")
+    dtype = _settle(file, keys, "dtype", _known(file, "dtype", given, INPUTS), "fp16")
     if output_of(dtype) not in (listed := file.values.get("datatype_c", [output_of(dtype)])):
         raise ArgumentError(
             f"{file.name}: datatype_c is {', '.join(listed)}, but {dtype} gives {output_of(dtype)}."

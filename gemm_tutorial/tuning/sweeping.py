@@ -32,13 +32,12 @@ def sweep(
     *,
     quick: bool = False,
     journal: str | Path | None = None,
-    progress: bool = True,
 ) -> Sweep:
     """Rank `configs` on an M×N×K problem. Run it again after an interruption, and it resumes.
 
     `executor` is any concurrent.futures executor; the default has a process for each core.
     `quick` tries only the few instances that arithmetic favours.
-    `journal` is the file that holds finished trials; the default is in the build cache.
+    `journal` is the file that holds the timed trials; the default is in the build cache.
     """
     instances, shape = _instances(configs), require_shape((m, n, k), least=1)
     if executor is not None and not isinstance(executor, Executor):
@@ -52,14 +51,14 @@ def sweep(
     total = min(len(instances), pruning.BUDGET) if quick else len(instances)
     with ExitStack() as stack:
         record = stack.enter_context(open_journal(journal, chosen, shape))
-        bar = stack.enter_context(tqdm(total=total, unit="kernel", disable=not progress, delay=1))
+        bar = stack.enter_context(tqdm(total=total, unit="kernel", delay=1, leave=False))
         for batch in pruning.batches(instances, shape, chosen, trials) if quick else [instances]:
             known = {config: trial for config in batch if (trial := record.find(config))}
             trials |= known
             resumed += len(known)
             bar.update(len(known))
             if left := [config for config in batch if config not in known]:
-                executor = executor or stack.enter_context(_own_executor(len(left)))
+                executor = executor or stack.enter_context(_own_executor(total - resumed))
                 running = stack.enter_context(closing(_run(left, shape, chosen, executor, record)))
                 for trial in running:
                     trials[trial.config] = trial
@@ -123,14 +122,13 @@ def _run(
                 raise Error(f"A worker died ({error}). Run the sweep again to resume.") from None
             except Error:
                 raise
-            except Exception as error:  # not the instance's own fault, so the next run retries it
-                trial = Trial(config, failure=f"{type(error).__name__}: {error}")
-            else:
-                record.record(trial)
+            except Exception as error:  # such as a cluster losing the worker that had it
+                trial = Trial.failed(config, error)
+            record.record(trial)
             del pending[future]
             yield trial
     finally:
         for future in pending:
-            if not future.cancel() and future.done() and not future.exception():
-                if finished := future.result():
-                    record.record(finished)
+            succeeded = not future.cancel() and future.done() and not future.exception()
+            if succeeded and (finished := future.result()):
+                record.record(finished)

@@ -25,6 +25,10 @@ class Trial:
     lds_bytes: int = 0
     workgroups_per_cu: int = 0
 
+    @classmethod
+    def failed(cls, config: GemmConfig, error: Exception) -> "Trial":
+        return cls(config, failure=f"{type(error).__name__}: {error}")
+
 
 def run_trial(config: GemmConfig, shape: Shape, device_name: str) -> Trial:
     """A fault of the instance makes a failed trial. A fault of the device is raised."""
@@ -35,7 +39,7 @@ def run_trial(config: GemmConfig, shape: Shape, device_name: str) -> Trial:
     except DeviceError:
         raise
     except Error as error:
-        return Trial(config, failure=f"{type(error).__name__}: {error}")
+        return Trial.failed(config, error)
     binary, dynamic_bytes = kernel.kernel.binary, kernel.shared_bytes
     return Trial(
         config,

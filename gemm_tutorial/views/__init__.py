@@ -11,7 +11,9 @@ from .markup import table
 from .residency import explore_occupancy, occupancy
 from .routes import launches
 from .style import Picture
+from .sweeps import sweep
 from .tables import lds_cycles, lds_cycles_by_line, scorecard, traffic_by_line
+from .tiles import explore_tiles, tiles_over_cus, utilisation_and_speed
 from .timing import cycles_by_line, grid_over_cus, roofline, timeline
 
 __all__ = [
@@ -24,6 +26,7 @@ __all__ = [
     "explore_banks",
     "explore_lane_map",
     "explore_occupancy",
+    "explore_tiles",
     "grid_over_cus",
     "groups_over_workgroups",
     "lane_map",
@@ -36,9 +39,12 @@ __all__ = [
     "rows_of_groups",
     "scorecard",
     "source",
+    "sweep",
     "table",
     "threads",
     "tiles_of_groups",
+    "tiles_over_cus",
     "timeline",
     "traffic_by_line",
+    "utilisation_and_speed",
 ]

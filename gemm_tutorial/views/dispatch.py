@@ -7,9 +7,11 @@ from ..errors import ArgumentError
 from ..results import Result
 from ..sim.report import LaunchReport
 from ..sim.timing.result import Timing
+from ..tuning import Sweep
 from ..verdict import Verdict
 from .residency import occupancy
 from .style import Picture
+from .sweeps import sweep
 from .throughput import ladder
 from .timing import timeline
 from .verdicts import wrong_elements
@@ -20,6 +22,7 @@ _PICTURES: dict[type, Callable[..., Picture]] = {
     Verdict: wrong_elements,
     Timing: timeline,
     LaunchReport: occupancy,
+    Sweep: sweep,
     Iterable: ladder,
 }
 
