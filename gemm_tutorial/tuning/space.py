@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from .. import devices, limits
 from ..config import GemmConfig
 from ..devices.base import Device
-from ..dtypes import INPUTS, output_of
+from ..dtypes import output_of
 from ..errors import ArgumentError
 from ..problem import LAYOUTS
 from .rules import RULES, WAVES, Rule, Target, ck_shape
@@ -24,6 +24,7 @@ MAX_CANDIDATES = 100_000  # left after rules 1 to 3: these are looked at one by 
 
 _SHAPES = {"tile": "tile", "waves": "warp", "warp_tile": "warp_tile"}  # our name: the file's prefix
 _FREE_TRAITS = ("epilogue", "pad_m", "pad_n", "pad_k", "persistent")  # no rule looks at these
+_DTYPES = get_args(GemmConfig.__annotations__["dtype"])
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,7 @@ def load_configs(
 
 def _dtype(file: "ConfigFile", given: str | None) -> str:
     keys = ["datatype", "datatype_a", "datatype_b"]
-    dtype = _settle(file, keys, "dtype", _known(file, "dtype", given, INPUTS), "fp16")
+    dtype = _settle(file, keys, "dtype", _known(file, "dtype", given, _DTYPES), "fp16")
     if output_of(dtype) not in (listed := file.values.get("datatype_c", [output_of(dtype)])):
         raise ArgumentError(
             f"{file.name}: datatype_c is {', '.join(listed)}, but {dtype} gives {output_of(dtype)}."

@@ -35,12 +35,11 @@ def run_trial(config: GemmConfig, shape: Shape, device_name: str) -> Trial:
     device = devices.device(device_name)
     try:
         result = benchmark(config, *shape, device=device)
-        kernel = choose(config, [shape], device, {})
     except DeviceError:
         raise
     except Error as error:
         return Trial.failed(config, error)
-    binary, dynamic_bytes = kernel.kernel.binary, kernel.shared_bytes
+    binary, dynamic_bytes = result.kernel.kernel.binary, result.kernel.shared_bytes
     return Trial(
         config,
         seconds=result.seconds,

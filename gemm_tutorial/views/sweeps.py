@@ -82,7 +82,7 @@ def _panel(axes: Axes, found: Sweep, trait: str, rows: dict[str, list[Trial]]) -
     for marker, chosen, width in (("o", ~spilled, 0), ("x", spilled, 1)):
         size = 10 if crowded else 30
         axes.scatter(
-            rates[chosen], heights[chosen], size, colours[chosen], marker, linewidths=width
+            rates[chosen], heights[chosen], size, colours[chosen], marker=marker, linewidths=width
         )
     axes.set_yticks(range(len(shown)), shown)
     axes.set_ylim(len(shown) - 0.3, -0.7)

@@ -1,6 +1,6 @@
 """Macro tiles over the output and over the CUs, and that arithmetic beside real timings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import ipywidgets
 import numpy as np
@@ -67,15 +67,15 @@ def explore_tiles(m: int, n: int, tile: Sequence[int], device: DeviceName = None
     )
 
 
-def utilisation_and_speed(results: Mapping[Sequence[int], Result]) -> style.Picture:
-    """For one problem's results, by tile: the gain that utilisation promises, and the timed one."""
-    listed = list(results.values()) if isinstance(results, Mapping) else []
+def utilisation_and_speed(results: Iterable[Result]) -> style.Picture:
+    """For results of one problem: the gain that utilisation promises, and the timed one."""
+    listed = list(results) if isinstance(results, Iterable) else []
     if not listed or not all(isinstance(each, Result) and not each.grouped for each in listed):
-        raise ArgumentError("Give a dict from each tile, such as (192, 256), to its gt.benchmark.")
+        raise ArgumentError("Give a list of results of gt.benchmark, one for each tile.")
     if len({(each.shapes, each.device) for each in listed}) > 1:
         raise ArgumentError("To be compared, the results must be for one problem and one device.")
     first = listed[0]
-    covers = [coverage(*first.shapes[0][:2], tile, first.device) for tile in results]
+    covers = [coverage(*first.shapes[0][:2], each.kernel.tile, first.device) for each in listed]
     labels = [shape_text(cover.tile) for cover in covers]
     promised = np.array([cover.utilisation / covers[0].utilisation for cover in covers])
     timed = np.array([each.tflops / first.tflops for each in listed])
