@@ -35,6 +35,11 @@ def threads(kernel: Any, /, **shapes: tuple[int, int]) -> style.Picture:
         waves = len({thread // LANES for who in touched.values() for thread in who})
         title = f"{name}: {_count(len(touched), 'element')}, {_count(waves, 'wave')}"
         panels[title] = (shape, touched, colours)
+    shared = any(len(set(who)) > 1 for _, touched, _ in panels.values() for who in touched.values())
+    if shared:
+        return _draw(
+            panels, "×n: n threads touch this element. The colour is the first one's wave."
+        )
     return _draw(panels, "Numbers are threads; each wave has a colour.")
 
 

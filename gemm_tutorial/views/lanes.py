@@ -37,7 +37,7 @@ def lane_map(
     alt = f"The lane map of MFMA {title}: {holds}."
     options = {"ncols": 3, "width_ratios": (1, 1, 3.2), "margins": (0.55, 0.5, 0.15, 0.6)}
     with style.canvas(alt, 4.9, **options) as (picture, (a, b, c)):  # type: ignore[arg-type]
-        picture.subplots_adjust(wspace=0.3)
+        picture.subplots_adjust(wspace=0.34)
         picture.text(0.55 / style.WIDTH, 0.955, f"{title}: {holds}", weight="bold", size=10)
         _draw(a, inputs, lane, "A", "k", "row")
         _draw(b, inputs, lane, "B, stored N×K", "k", "column")
@@ -80,5 +80,5 @@ def _draw(axes: Axes, owners: np.ndarray, lane: int, title: str, across: str, do
     style.draw_boxes(axes, boxes, colours, 5.2 if runs.shape[1] > 16 else 6.5)
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), xlabel=across)
     axes.set(xticks=range(0, columns, max(columns // 4, wide)), yticks=range(0, rows, 8))
-    axes.set_ylabel(down, labelpad=0)
+    axes.set_ylabel(down, labelpad=2)
     axes.set_title(title, weight="normal")

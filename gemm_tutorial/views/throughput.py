@@ -39,7 +39,9 @@ def ladder(results: Any, baselines: bool = True) -> style.Picture:
     for name, result in by_name.items():
         if not isinstance(result, Result):
             raise ArgumentError(f"A ladder is made from results of gt.benchmark, not {name!r}.")
-    settings = {_setting(result): result for result in by_name.values()}
+    settings: dict[str, Result] = {}
+    for result in by_name.values():
+        settings.setdefault(_setting(result), result)  # a later, grouped one has no library
     rungs = _rungs(by_name, several=len(settings) > 1)
     best = max(rung.tflops for rung in rungs)
     notes = []
