@@ -14,7 +14,7 @@ from .errors import ArgumentError, CompileError, DeviceError, KernelFault
 from .expression import epilogue_for
 from .gemm_kernel import GemmKernel
 from .kernel import DeviceName
-from .problem import Matrices, Shape, in_layout, is_poison, require_shapes, shape_text
+from .problem import Matrices, Shape, in_layout, is_poison, poisoned, require_shapes, shape_text
 from .selection import Choice, choose
 from .sim.report import LaunchReport
 from .verdict import Mismatch, Verdict
@@ -130,7 +130,9 @@ def _run(cases: Sequence[Case], verdict: Verdict) -> Verdict:
         try:
             report = kernel.run(groups)
         except KernelFault as fault:
-            return replace(verdict, reasons=(str(fault),), fault=fault.with_traceback(None))
+            verdict = replace(verdict, reasons=(str(fault),), fault=fault.with_traceback(None))
+            may_be_stray = fault.kind in ("out_of_bounds", "race") and kernel.convention == "plain"
+            return _with_one_tile(verdict, kernel) if may_be_stray else verdict
         if report is not None:
             verdict = replace(verdict, reports=(*verdict.reports, report))
         epilogue = epilogue_for(kernel.op, kernel.d_count, kernel.dtype, device)
@@ -140,6 +142,24 @@ def _run(cases: Sequence[Case], verdict: Verdict) -> Verdict:
                 where = [f"In group {index}, {shape_text(group.shape)}:"] * (len(groups) > 1)
                 return replace(verdict, reasons=(*where, *reasons), mismatch=mismatch)
     return verdict
+
+
+def _with_one_tile(verdict: Verdict, kernel: GemmKernel) -> Verdict:
+    """A wrong lane map stores outside its tile, and so faults. Given room, it can be drawn."""
+    m, n, _ = shape = kernel.small_shape((1, 1, 1))
+    rng = np.random.default_rng(verdict.seed)
+    group = kernel.problem(shape).sample(rng, kernel.kernel.device.target)
+    roomy = poisoned((4 * m, n), group.c.dtype)
+    inputs = _inputs(group, kernel.layout)
+    try:
+        report = kernel.kernel.run(kernel.prepare([replace(group, c=roomy)]))
+    except KernelFault:
+        return verdict
+    reasons, found = _compare(kernel, replace(group, c=roomy[:m]), inputs, reference.add, report)
+    if found is None:
+        return verdict
+    lead = f"With room to store past the end of C, one tile ({shape_text(shape)}) is wrong too:"
+    return replace(verdict, reasons=(*verdict.reasons, lead, *reasons), mismatch=found)
 
 
 def _inputs(group: Matrices, layout: str) -> list[np.ndarray]:

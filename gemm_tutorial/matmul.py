@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from . import check_shapes, dtypes, limits
+from . import catalog, check_shapes, dtypes, limits
 from .checking import judge
 from .errors import ArgumentError, KernelFault
 from .gemm_kernel import GemmKernel
 from .kernel import DeviceName
-from .problem import Matrices, Shape, in_layout, poisoned, require_shape, shape_text
+from .problem import LAYOUTS, Matrices, Shape, in_layout, poisoned, require_shape, shape_text
 from .selection import Choice, choose, grouped_options, operand_types
 
 
@@ -89,8 +89,9 @@ def _multiply(
     labels = [f" of group {index}" * ("d_count" in parameters) for index in range(len(a_list))]
     shapes = list(map(_shape, a_list, b_list, d_lists, labels))
     parameters = {"dtype": _dtype(a_list[0], kernel)} | parameters
-    if kernel is None or (isinstance(kernel, str) and kernel == "pipelined"):
-        parameters.setdefault("layout", f"{_major(a_list[0], 'r')}{_major(b_list[0], 'c')}r")
+    layout = f"{_major(a_list[0], 'r')}{_major(b_list[0], 'c')}r"
+    if layout in _layouts_on_offer(kernel):
+        parameters.setdefault("layout", layout)
     chosen = choose(kernel, shapes, device, parameters)
     blanks = [chosen.problem(shape).placeholders(chosen.kernel.device.target) for shape in shapes]
     size = sum(matrix.nbytes for blank in blanks for matrix in blank)
@@ -153,6 +154,13 @@ def _dtype(a: np.ndarray, kernel: Choice) -> str:
             "Convert it yourself, as in a.astype(np.float16), since that loses precision."
         )
     return name
+
+
+def _layouts_on_offer(kernel: Choice) -> Sequence[str]:
+    """A name can stand for several layouts. A config or a compiled kernel has only its own."""
+    if isinstance(kernel, str) and kernel in catalog.ENTRIES:
+        return catalog.ENTRIES[kernel].layouts
+    return LAYOUTS if isinstance(kernel, str | None) else ()
 
 
 def _major(matrix: np.ndarray, usual: str) -> str:
