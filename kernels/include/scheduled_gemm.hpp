@@ -32,7 +32,7 @@ __device__ __forceinline__ void run_path(LoopState<Config>& state, int tiles) {
     Path::iteration(Iteration<Config, Phase::Last>{state});
 
     // The compiler cannot see that the assembly held MFMAs, so the pause for the last is ours.
-    if constexpr (Config::Pinned) asm volatile("s_nop 15");
+    asm volatile("s_nop 15");
     state.hold_sums();
 }
 
@@ -44,6 +44,9 @@ __device__ __forceinline__ void run_own_path(LoopState<Config>& state, int tiles
 
 template <class Config, class First, class... Others, class T>
 __device__ __forceinline__ void scheduled_gemm(const T* A, const T* B, T* C, int M, int N, int K) {
+    // Offsets have 32 bits. Stopping is better than a wrong answer.
+    if (int64(max(M, N)) * K >= 1ll << 31 || int64(N) * Config::BM >= 1 << 30) __builtin_trap();
+
     constexpr int BytesOfA = Config::BM * Config::BK * 2, BytesOfB = Config::BN * Config::BK * 2;
     // Aligned so that no address in the first buffer has the bit that the swaps flip.
     __shared__ __attribute__((aligned(2 * Config::BufferBytes)))

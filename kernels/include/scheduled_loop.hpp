@@ -4,20 +4,18 @@
 #include "traits.hpp"
 #include "wave_tile.hpp"
 
-// Unless `IsPinned`, the compiler orders the MFMAs and the LDS reads, and waits for the reads.
-template <class T, int M, int N, int K, Major OfA, Major OfB, bool IsPinned>
+template <class T, int M, int N, int K, Major OfA, Major OfB>
 struct ScheduledConfig : DefaultConfig {
     using Input = T;
     static constexpr int BM = M, BN = N, BK = K, MmaK = K / 2;
     static constexpr auto MajorA = OfA, MajorB = OfB;
-    static constexpr bool Pinned = IsPinned;
     static constexpr int BufferBytes = (256 + 256) * K * 2;  // a power of two that fits any tile
     static_assert(sizeof(T) == 2, "scheduled loops take fp16 or bf16");
 };
 
 template <class Config> struct LoopState {
     template <int Rows, bool AlongK>
-    using Operand = ScheduledOperand<Rows, Config::BK, AlongK, Config::Pinned, Config::BufferBytes>;
+    using Operand = ScheduledOperand<Rows, Config::BK, AlongK, Config::BufferBytes>;
 
     Operand<Config::BM, Config::MajorA == Major::Row> a;
     Operand<Config::BN, Config::MajorB == Major::Column> b;
@@ -39,7 +37,6 @@ enum class Phase { Steady, NoLoads, Last };
 // pinning there is. The MFMA is one too: around the builtin, clang shuffles sums between registers.
 template <class Config, Phase P> struct Iteration {
     static constexpr bool Loads = P == Phase::Steady, ReadsAhead = P != Phase::Last;
-    static constexpr bool Pinned = Config::Pinned;
     LoopState<Config>& state;
 
     template <int I> __device__ __forceinline__ void multiply() const {
@@ -51,8 +48,7 @@ template <class Config, Phase P> struct Iteration {
         auto& sums = state.wave.sums[Row][Col];
         constexpr bool Fp16 = same<typename Config::Input, half>;
 #define MFMA(opcode) asm volatile(opcode " %0, %1, %2, %0" : "+a"(sums) : "v"(b), "v"(a))
-        if constexpr (!Pinned) Wave::Mfma::multiply(a, b, sums);
-        else if constexpr (Config::BK == 64 && Fp16) MFMA("v_mfma_f32_16x16x32_f16");
+        if constexpr (Config::BK == 64 && Fp16) MFMA("v_mfma_f32_16x16x32_f16");
         else if constexpr (Config::BK == 64) MFMA("v_mfma_f32_16x16x32_bf16");
         else if constexpr (Fp16) MFMA("v_mfma_f32_16x16x16_f16");
         else MFMA("v_mfma_f32_16x16x16_bf16");
@@ -66,7 +62,6 @@ template <int Allowed> __device__ void lds_in_flight_at_most() {
 template <int Allowed> __device__ void loads_in_flight_at_most() {
     asm volatile("s_waitcnt vmcnt(%0)" : : "n"(Allowed) : "memory");
 }
-__device__ inline void bare_barrier() { asm volatile("s_barrier" : : : "memory"); }
 
 // One function for each stream. `W` is an Iteration, which says what the drain leaves out.
 #define STEP template <class W> __device__ __forceinline__ void
@@ -87,16 +82,12 @@ STEP swap_write_b(W w) { if constexpr (W::Loads) w.state.b.swap_write(); }
 STEP advance_a(W w) { if constexpr (W::Loads) w.state.a.advance(); }
 STEP advance_b(W w) { if constexpr (W::Loads) w.state.b.advance(); }
 
-WAIT wait_lds(W) {
-    if constexpr (W::Pinned) lds_in_flight_at_most<W::ReadsAhead ? Allowed : InDrain>();
-}
+WAIT wait_lds(W) { lds_in_flight_at_most<W::ReadsAhead ? Allowed : InDrain>(); }
 WAIT wait_loads(W) {
     if constexpr (W::ReadsAhead) loads_in_flight_at_most<W::Loads ? Allowed : InDrain>();
 }
-STEP barrier(W) {
-    if constexpr (W::ReadsAhead && W::Pinned) bare_barrier();
-    else if constexpr (W::ReadsAhead) lds_barrier();
-}
+// Unlike __syncthreads(), this waits for no read or load.
+STEP barrier(W) { if constexpr (W::ReadsAhead) asm volatile("s_barrier" : : : "memory"); }
 
 #undef STEP
 #undef NUMBERED

@@ -1,6 +1,6 @@
 // One operand of a hand-scheduled loop: its tile's layout in LDS, and a function for each
-// instruction that moves it. Loads and pinned reads are inline assembly, so the compiler does not
-// know that they finish later and adds no waits. Every wait is the schedule's.
+// instruction that moves it. Loads and reads are inline assembly, so the compiler does not know
+// that they finish later and adds no waits. Every wait is the schedule's.
 #pragma once
 #include "port.hpp"
 #include "types.hpp"
@@ -54,12 +54,8 @@ template <int Rows, int BK> struct RowContiguousTile {
     __device__ static constexpr Element pattern_step(int pattern) { return step(2 * pattern, 0); }
 };
 
-template <class T> __device__ auto in_lds(unsigned address) {
-    return (__attribute__((address_space(3))) T*)size_t(address);
-}
-
 // `Rows` is the tile's M for A, and its N for B. Elements have 16 bits.
-template <int Rows, int BK, bool AlongK, bool Pinned, int BufferBytes> struct ScheduledOperand {
+template <int Rows, int BK, bool AlongK, int BufferBytes> struct ScheduledOperand {
     using Tile = If<AlongK, KContiguousTile<Rows, BK>, RowContiguousTile<Rows, BK>>;
     static constexpr int LoadBytes = BK == 64 ? 16 : 4;  // gfx942 has no wider load into LDS
     static constexpr int Loads = Rows * BK * 2 / (256 * LoadBytes);
@@ -125,21 +121,12 @@ template <int Rows, int BK, bool AlongK, bool Pinned, int BufferBytes> struct Sc
         constexpr Element from = Tile::pattern_step(P), to = Tile::step(I, Half);
         constexpr int Further = 2 * (Tile::offset(to.row, to.k) - Tile::offset(from.row, from.k));
         auto& result = reads[Half][I];
-        if constexpr (Pinned) {
 #define READ(opcode) \
     asm volatile(opcode " %0, %1 offset:%2" : "=v"(result) : "v"(read_addresses[P]), "n"(Further))
-            if constexpr (!AlongK) READ("ds_read_b64_tr_b16");
-            else if constexpr (ReadBytes == 16) READ("ds_read_b128");
-            else READ("ds_read_b64");
+        if constexpr (!AlongK) READ("ds_read_b64_tr_b16");
+        else if constexpr (ReadBytes == 16) READ("ds_read_b128");
+        else READ("ds_read_b64");
 #undef READ
-        } else if constexpr (AlongK) {
-            result = in_lds<Bits<ReadBytes>>(read_addresses[P])[Further / ReadBytes];
-        } else {
-#ifdef __gfx950__
-            const auto address = in_lds<Vector<short, 4>>(read_addresses[P]) + Further / ReadBytes;
-            result = bits_as<Bits<8>>(__builtin_amdgcn_ds_read_tr16_b64_v4i16(address));
-#endif
-        }
     }
 
     template <int Half, int F> __device__ Bits<BK / 4> fragment() const {
@@ -155,13 +142,14 @@ template <int Rows, int BK, bool AlongK, bool Pinned, int BufferBytes> struct Sc
 
     // Copies that tile into the first buffer an element at a time, with zeros past K.
     __device__ void copy_ragged_tile(unsigned first_k, unsigned K) {
+        const auto tile = (__attribute__((address_space(3))) Bits<2>*)size_t(tile_address);
 #pragma unroll 8
         for (unsigned i = 0; i < Rows * BK / 256; ++i) {
             const unsigned offset = i * 256 + threadIdx.x;
             const Element e = Tile::element_at(offset);
             const unsigned source = 2 * (e.row * row_stride + (first_k + e.k) * k_stride);
             const bool inside = e.row < rows && first_k + e.k < K;
-            in_lds<Bits<2>>(tile_address)[offset] = window.template load<2>(inside ? source : ~15u);
+            tile[offset] = window.template load<2>(inside ? source : ~15u);
         }
     }
 };

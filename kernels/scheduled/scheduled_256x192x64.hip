@@ -127,7 +127,7 @@ struct RcrPath0 {
 template <class T>
 __global__ __launch_bounds__(256)
 void scheduled_256x192x64_rcr(const T* A, const T* B, T* C, int M, int N, int K) {
-    using Config = ScheduledConfig<T, 256, 192, 64, Major::Row, Major::Column, true>;
+    using Config = ScheduledConfig<T, 256, 192, 64, Major::Row, Major::Column>;
     scheduled_gemm<Config, RcrPath0>(A, B, C, M, N, K);
 }
 
@@ -257,6 +257,6 @@ struct CcrPath0 {
 template <class T>
 __global__ __launch_bounds__(256)
 void scheduled_256x192x64_ccr(const T* A, const T* B, T* C, int M, int N, int K) {
-    using Config = ScheduledConfig<T, 256, 192, 64, Major::Column, Major::Column, true>;
+    using Config = ScheduledConfig<T, 256, 192, 64, Major::Column, Major::Column>;
     scheduled_gemm<Config, CcrPath0>(A, B, C, M, N, K);
 }

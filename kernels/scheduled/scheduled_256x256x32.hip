@@ -177,6 +177,6 @@ struct RcrPath0 {
 template <class T>
 __global__ __launch_bounds__(256)
 void scheduled_256x256x32_rcr(const T* A, const T* B, T* C, int M, int N, int K) {
-    using Config = ScheduledConfig<T, 256, 256, 32, Major::Row, Major::Column, true>;
+    using Config = ScheduledConfig<T, 256, 256, 32, Major::Row, Major::Column>;
     scheduled_gemm<Config, RcrPath0>(A, B, C, M, N, K);
 }

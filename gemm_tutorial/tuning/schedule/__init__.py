@@ -1,11 +1,12 @@
 """Main loops scheduled by hand: describe, validate, build, profile and search."""
 
 from .arranging import every, in_bursts, spread_out, with_bookkeeping
-from .building import build, build_unsafe, compiler_order
+from .building import build, build_unsafe
 from .description import Schedule, describe, per_simd
 from .generator import generate
 from .loop import STREAMS, Loop
 from .searching import Search, search
+from .spacing import Spacing, spacing
 from .stalls import WORKED_CASE, Profile, profile
 from .validator import RULES, ScheduleError, Violation, validate, violations
 from .waits import with_waits
@@ -19,10 +20,10 @@ __all__ = [
     "Schedule",
     "ScheduleError",
     "Search",
+    "Spacing",
     "Violation",
     "build",
     "build_unsafe",
-    "compiler_order",
     "describe",
     "every",
     "generate",
@@ -30,6 +31,7 @@ __all__ = [
     "per_simd",
     "profile",
     "search",
+    "spacing",
     "spread_out",
     "validate",
     "violations",

@@ -4,9 +4,11 @@ from collections import Counter
 
 from .description import Schedule, describe
 from .loop import OPERANDS, Loop
+from .validator import require_form
 from .waits import with_waits
 
 _FIXED = ("read", "load", "barrier")
+_BOOKKEEPING = [f"{kind}_{x}" for kind in ("swap_read", "advance", "swap_write") for x in OPERANDS]
 
 
 def every(gap: int, start: int, count: int) -> list[int]:
@@ -53,6 +55,7 @@ def evenly(loop: Loop, streams: str, start: int, end: int) -> dict[str, list[int
 
 def with_bookkeeping(schedule: Schedule) -> Schedule:
     """Given the reads, loads and barriers, put the advances, swaps and waits in quiet slots."""
+    require_form(schedule.replace(**dict.fromkeys(_BOOKKEEPING, (0,)), wait_lds=(), wait_loads=()))
     paths = []
     for path in schedule.paths:
         taken = Counter(slot for key in path if key.startswith(_FIXED) for slot in path[key])

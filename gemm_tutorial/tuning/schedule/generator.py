@@ -15,7 +15,7 @@ _KERNEL = """
 template <class T>
 __global__ __launch_bounds__(256)
 void {name}(const T* A, const T* B, T* C, int M, int N, int K) {{
-    using Config = ScheduledConfig<T, {m}, {n}, {k}, {layout}, {pinned}>;
+    using Config = ScheduledConfig<T, {m}, {n}, {k}, {layout}>;
     scheduled_gemm<Config, {paths}>(A, B, C, M, N, K);
 }}
 """
@@ -25,11 +25,8 @@ def kernel_name(schedule: Schedule) -> str:
     return "scheduled_{}x{}x{}_{}".format(*schedule.loop.tile, schedule.loop.layout)
 
 
-def generate(schedules: Schedule | Sequence[Schedule], pinned: bool = True) -> str:
-    """HIP source with one kernel template for each schedule. It is not validated here.
-
-    Unless `pinned`, the compiler orders the MFMAs and LDS reads and places their waits.
-    """
+def generate(schedules: Schedule | Sequence[Schedule]) -> str:
+    """HIP source with one kernel template for each schedule. It is not validated here."""
     parts = [_PREAMBLE]
     for schedule in [schedules] if isinstance(schedules, Schedule) else schedules:
         loop = schedule.loop
@@ -40,7 +37,6 @@ def generate(schedules: Schedule | Sequence[Schedule], pinned: bool = True) -> s
                 name=kernel_name(schedule),
                 **dict(zip("mnk", loop.tile, strict=True)),
                 layout=", ".join(_MAJORS[order] for order in loop.layout[:2]),
-                pinned=str(pinned).lower(),
                 paths=", ".join(names),
             )
         )

@@ -30,12 +30,13 @@ def opcode_of(step: Step) -> str:
 def match(schedule: Schedule, path: int, instructions: Sequence[str]) -> Iterator[Step]:
     """The step of each instruction in a main loop. Raises Error if they are out of order.
 
-    The compiler's glue is counted with the step that follows it.
+    The compiler's glue is counted with the step that follows it, or at the end as a branch.
     """
     steps = schedule.steps(path)
+    branch = Step("branch", 0, schedule.loop.mfmas - 1)
     following = 0
     for text in instructions:
-        step = steps[min(following, len(steps) - 1)]
+        step = steps[following] if following < len(steps) else branch
         if following < len(steps) and text.startswith(opcode_of(step)):
             following += 1
         elif text.startswith("v_xor_b32") and steps[following - 1].stream.startswith("swap_read"):

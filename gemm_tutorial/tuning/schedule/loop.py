@@ -71,6 +71,14 @@ class Loop:
         return MI355X if self.tile[2] == 64 else MI300X
 
     @property
+    def targets(self) -> tuple[str, ...]:
+        return ("gfx950",) if self.chip is MI355X else ("gfx942", "gfx950")
+
+    @property
+    def simulator(self) -> str:
+        return f"sim:{self.chip.name.lower()}"
+
+    @property
     def mfmas(self) -> int:
         return 2 * self.fragments("a") * self.fragments("b")
 
@@ -91,6 +99,12 @@ class Loop:
         m, n, k = self.tile
         bytes_per_lane = 16 if k == 64 else 4
         return (m if operand == "a" else n) * k * ELEMENT_BYTES // (THREADS * bytes_per_lane)
+
+    @property
+    def bytes_loaded(self) -> int:
+        """By the whole workgroup, in one iteration."""
+        m, n, k = self.tile
+        return (m + n) * k * ELEMENT_BYTES
 
     def counts(self) -> dict[str, int]:
         """How many instructions each stream must have. Waits and barriers are up to you."""

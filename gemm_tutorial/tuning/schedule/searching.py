@@ -9,7 +9,7 @@ from itertools import islice
 from ... import limits
 from ...problem import Shape
 from .arranging import evenly, with_bookkeeping
-from .building import build, simulator_for
+from .building import build
 from .description import Schedule
 from .loop import OPERANDS
 from .stalls import WORKED_CASE, Profile, profile
@@ -42,7 +42,7 @@ def search(schedule: Schedule, shape: Shape = WORKED_CASE, tries: int = 10) -> S
     best = start = profile(schedule, shape)
     seen = {repr(schedule)}
     tried: list[tuple[str, float, bool]] = []
-    device = simulator_for(schedule.loop)
+    device = schedule.loop.simulator
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         while batch := list(islice(_candidates(best, seen), min(_AT_ONCE, tries - len(tried)))):
             list(pool.map(lambda candidate: build(candidate[1], device=device), batch))

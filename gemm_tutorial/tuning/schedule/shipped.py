@@ -9,25 +9,25 @@ def tn_192x256x64() -> Schedule:
     return describe(
         tile=(192, 256, 64),
         layout="rcr",
-        # Finish reading this tile first, so that its buffer is free for loads as soon as can be.
+        # Finish reading this tile first, so that its buffer is soon free for loads.
         read_a_second=every(1, start=0, count=6),
-        read_b_second=every(2, start=7, count=8),
-        # The barriers: everyone has read A; everyone has read B; the next tile has arrived.
-        barrier=[12, 28, 70],
-        wait_lds=[(-1, 3), (12, 3), (28, 0)],
+        read_b_second=every(1, start=6, count=8),
+        wait_lds=[(-1, 6), (10, 10), (20, 0)],
+        # Everyone has read this tile; the next tile has arrived.
+        barrier=[20, 70],
+        advance_a=[15],
+        advance_b=[16],
+        swap_read_a=[17],
+        swap_read_b=[18],
         # Loads go at an even pace. Odd SIMDs take the gaps between the even ones'.
-        advance_a=[10],
-        load_a=per_simd(every(6, start=13, count=6), every(6, start=16, count=6)),
-        swap_write_a=[47],
-        advance_b=[44],
-        load_b=per_simd(every(6, start=49, count=8), every(6, start=52, count=8)),
-        swap_write_b=[95],
-        # By slot 70 ten new loads have been issued on even SIMDs, and nine on odd ones.
-        wait_loads=per_simd([(70, 10)], [(70, 9)]),
-        swap_read_a=[32],
-        swap_read_b=[35],
-        read_a_next=[71, 72, 74, 75, 77, 78],
-        read_b_next=[80, 81, 83, 84, 86, 87, 89, 90],
+        load_a=per_simd(every(5, start=22, count=6), every(5, start=24, count=6)),
+        swap_write_a=[50],
+        load_b=per_simd(every(5, start=52, count=8), every(5, start=54, count=8)),
+        swap_write_b=[93],
+        # By slot 70, ten loads of the tile after next have been issued. They may stay in flight.
+        wait_loads=[(70, 10)],
+        read_a_next=[71, 73, 75, 76, 78, 80],
+        read_b_next=[81, 83, 85, 86, 88, 90, 91, 92],
     )
 
 

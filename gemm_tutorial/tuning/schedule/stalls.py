@@ -4,20 +4,27 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from ...errors import ArgumentError
-from ...problem import Shape
+from ...problem import Shape, require_shape
 from ...sim.timing.result import Timing
 from . import listing
-from .building import build, simulator_for
+from .building import build
 from .description import Schedule, Step
+from .validator import validate
 
 WORKED_CASE = (3264, 3072, 1536)
 
 
 @dataclass(frozen=True)
 class Stall:
-    step: Step  # the instruction that took longest in its slot
+    slot: int
+    step: Step  # the instruction that took longest in that slot
     cycles: float  # that the slot lasted beyond its MFMA, on average
     cause: str  # one of sim.timing.result.STATES
+
+    def __str__(self) -> str:
+        stream, number = self.step.stream, self.step.number
+        what = "the loop's branch" if stream == "branch" else f"{stream}[{number}]"
+        return f"{self.cycles:5,.0f} cycles in slot {self.slot}, at {what}: {self.cause}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,12 +48,14 @@ class Profile:
             f"{self.schedule.loop}: {self.loop_cycles:,.0f} cycles an iteration (predicted), "
             f"matrix core busy {self.matrix_busy:.0%}"
         )
-        return "\n".join([title, *(f"{s.cycles:7.0f}  {s.step}: {s.cause}" for s in worst)])
+        return "\n".join([title, *map(str, worst)])
 
 
 def profile(schedule: Schedule, shape: Shape = WORKED_CASE) -> Profile:
     """Compile a safe schedule, and time its loop on a problem of this shape."""
-    timing = build(schedule, device=simulator_for(schedule.loop)).time(*shape)
+    validate(schedule)
+    shape = require_shape(shape, least=1)
+    timing = build(schedule, device=schedule.loop.simulator).time(*shape)
     why = timing.why
     in_loop = [each for each in why.instructions if each.in_main_loop] if why else []
     if not (why and why.loop_cycles and any("buffer_load" in each.text for each in in_loop)):
@@ -60,11 +69,15 @@ def profile(schedule: Schedule, shape: Shape = WORKED_CASE) -> Profile:
         gap = (step.slot - (step.stream == "mfma")) % loop.mfmas
         gaps[gap][step].update(instruction.cycles)
     stalls = []
-    for spent in gaps.values():
+    for slot, spent in sorted(gaps.items()):
         idle = sum(states.total() for states in spent.values()) - loop.mfma_cycles
-        others = [step for step in spent if step.stream != "mfma"]
-        if idle >= 1 and others:
-            slowest = max(others, key=lambda step: spent[step].total())
-            stalls.append(Stall(slowest, idle, spent[slowest].most_common(1)[0][0]))
-    stalls.sort(key=lambda stall: stall.step.slot)
+        if idle >= 1:
+            causes = {
+                (step, state): cycles
+                for step, states in spent.items()
+                for state, cycles in states.items()
+                if state != "matrix core"
+            }
+            slowest, cause = max(causes, key=causes.__getitem__)
+            stalls.append(Stall(slot, slowest, idle, cause))
     return Profile(schedule, timing, why.loop_cycles, path, tuple(stalls))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from ...errors import ArgumentError
-from .description import Schedule, Step
+from .description import Schedule, Step, describe
 from .hazards import Hazard, Timeline, hazards
 from .loop import OPERANDS, STREAMS, WAITS, Loop
 
@@ -30,11 +30,6 @@ class Violation:
     slot: int | None
     reason: str
     path: int | None = None  # None when every SIMD runs the same instructions
-
-    @property
-    def malformed(self) -> bool:
-        """Such a schedule is not even a program."""
-        return self.rule in ("wrong count", "slot order")
 
     def __str__(self) -> str:
         slot = "" if self.slot is None else f" at slot {self.slot}"
@@ -65,12 +60,14 @@ def validate(
 def violations(
     schedule: Schedule, tile: tuple[int, int, int] | None = None, layout: str | None = None
 ) -> list[Violation]:
+    """Every rule that the schedule breaks. It is safe if there are none."""
+    malformed = _form(schedule)
     loop = schedule.loop
-    m, n, k = tile or loop.tile
-    if (wanted := Loop((m, n, k), layout or loop.layout)) != loop:
+    wanted = describe(tile=loop.tile if tile is None else tile, layout=layout or loop.layout).loop
+    if wanted != loop:
         reason = f"it was written for {loop}, and the kernel is {wanted}."
         return [Violation("wrong tile", "schedule", None, reason)]
-    if malformed := list(_form(schedule)):
+    if malformed:
         return malformed  # the other rules look instructions up by their numbers
 
     timelines = [Timeline(schedule, path) for path in range(len(schedule.paths))]
@@ -92,11 +89,23 @@ def violations(
     return found
 
 
+def require_form(schedule: Schedule) -> None:
+    """Raise ScheduleError unless it is at least a program: the right instructions, in the loop."""
+    if malformed := _form(schedule):
+        raise ScheduleError(malformed)
+
+
 def _named(schedule: Schedule, path: int) -> int | None:
     return path if len(schedule.paths) > 1 else None
 
 
-def _form(schedule: Schedule) -> Iterator[Violation]:
+def _form(schedule: Schedule) -> list[Violation]:
+    if not isinstance(schedule, Schedule):
+        raise ArgumentError(f"Expected a schedule from describe(), not {type(schedule).__name__}.")
+    return list(_miscounts(schedule))
+
+
+def _miscounts(schedule: Schedule) -> Iterator[Violation]:
     loop = schedule.loop
     counts = loop.counts() | {"barrier": len(schedule.paths[0]["barrier"])}
     for (number, path), stream in product(enumerate(schedule.paths), STREAMS):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from .description import Schedule
 from .hazards import Timeline, hazards
 from .loop import WAITS, wait_for
-from .validator import violations
+from .validator import require_form
 
 # A read issued this many slots ago has long finished, so a wait may as well cover it too.
 SETTLED_SLOTS = 12
@@ -16,11 +16,8 @@ def with_waits(schedule: Schedule) -> Schedule:
 
     What no wait can put right, such as a missing barrier, is left for `validate` to report.
     """
-    bare = replace(
-        schedule, paths=tuple({**path, **dict.fromkeys(WAITS, ())} for path in schedule.paths)
-    )
-    if any(found.malformed for found in violations(bare)):
-        return bare
+    bare = schedule.replace(wait_lds=(), wait_loads=())
+    require_form(bare)
     timelines = [Timeline(bare, path) for path in range(len(bare.paths))]
     paths = zip(bare.paths, timelines, strict=True)
     return replace(bare, paths=tuple({**path, **_waits(bare, t, timelines)} for path, t in paths))
