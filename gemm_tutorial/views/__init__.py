@@ -3,6 +3,7 @@
 from .controls import explore
 from .dispatch import plot
 from .elements import cache_lines, threads
+from .formats import number_formats
 from .groups import groups_over_workgroups, rows_of_groups, tiles_of_groups
 from .lanes import explore_lane_map, lane_map
 from .lds import banks, explore_banks
@@ -33,6 +34,7 @@ __all__ = [
     "launches",
     "lds_cycles",
     "lds_cycles_by_line",
+    "number_formats",
     "occupancy",
     "plot",
     "roofline",
