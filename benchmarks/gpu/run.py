@@ -1,6 +1,6 @@
 """Checks and times the course's kernels on an NVIDIA GPU, each beside its peers.
 
-python benchmarks/gpu/run.py [PART...] [--out FOLDER]
+python benchmarks/gpu/run.py [PART...] [--output FILE]
 
 It needs PyTorch and Triton for the peers, and compute-sanitizer on the path.
 """
@@ -30,7 +30,7 @@ TURNS = 3  # ours and cuBLAS take turns, so that neither always gets the warmer 
 TORCH_TYPES = {"fp16": torch.float16, "bf16": torch.bfloat16}
 
 
-def ladder(out: Path) -> dict:
+def ladder() -> dict:
     shape = workloads.LADDER_SHAPE
     steps = {
         label: gt.benchmark(name, *shape, **parameters).seconds
@@ -39,11 +39,11 @@ def ladder(out: Path) -> dict:
     return {"shape": shape, "seconds": steps | {"cuBLAS": _cublas_seconds(shape, "fp16")}}
 
 
-def headline(out: Path) -> list[dict]:
+def headline() -> list[dict]:
     return _beside_cublas([(s, dtype) for dtype in TORCH_TYPES for s in workloads.HEADLINE_SHAPES])
 
 
-def unseen(out: Path) -> list[dict]:
+def unseen() -> list[dict]:
     shapes = workloads.random_shapes(workloads.UNSEEN_SEED)
     return _beside_cublas([(shape, ("fp16", "bf16")[i % 2]) for i, shape in enumerate(shapes)])
 
@@ -69,7 +69,7 @@ def _cublas_seconds(shape: Shape, dtype: str) -> float:
     return gt.device().time_vendor(*shape, dtype, "rcr").seconds
 
 
-def grouped(out: Path) -> dict:
+def grouped() -> dict:
     session, rows = Session("nvidia"), []
     for name, shapes in workloads.grouped().items():
         p = baselines.Problem(shapes)
@@ -108,56 +108,41 @@ def _require_close(got: np.ndarray, expected: torch.Tensor, dtype: str, what: st
         raise AssertionError(f"The result for {what} is wrong.")
 
 
-def checks(out: Path) -> dict:
-    """The sanitizers, the hardware tests and the doctor's report. Each leaves its log in `out`."""
-    commands = {
-        "tests": ["-m", "pytest", "-q", "-m", "gpu", "tests/gpu", "tests/hopper"],
-        "doctor": [
-            "-m",
-            "gemm_tutorial",
-            "doctor",
-            "--report",
-            "--output",
-            str(out / "doctor.json"),
-        ],
-    }
-    commands = {name: [sys.executable, *arguments] for name, arguments in commands.items()}
+def sanitizers() -> dict:
+    """Each tool on every kernel, and on a planted fault to show that it sees our launches."""
+    commands = {}
     for tool in ("memcheck", "racecheck"):
         sanitizer = ["compute-sanitizer", "--tool", tool, "--target-processes", "all"]
         commands[tool] = [*sanitizer, sys.executable, str(HERE / "sanitized.py")]
         commands[f"{tool}, planted fault"] = [*commands[tool], "--planted"]
 
     def outcome(name: str) -> dict:
-        slow = {"GEMM_TUTORIAL_GPU_TIMEOUT": "300"} if "check" in name else {}
         done = subprocess.run(
             commands[name],
-            cwd=HERE.parents[1],
-            env=os.environ | slow,
+            env=os.environ | {"GEMM_TUTORIAL_GPU_TIMEOUT": "300"},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        with (out / "checks.log").open("a", encoding="utf-8") as log:
-            log.write(f"\n# {name}\n{done.stdout}")
-        lines = done.stdout.replace(f"{out}{os.sep}", "").splitlines()
-        return {"exit": done.returncode, "last_line": lines[-1].strip("= ")}
+        print(f"# {name}\n{done.stdout}")
+        lines = done.stdout.splitlines()
+        kernels = sum(line.startswith("ran ") for line in lines)
+        return {"exit": done.returncode, "kernels": kernels, "summary": lines[-1].strip("= ")}
 
     with ThreadPoolExecutor(len(commands)) as pool:
         return dict(zip(commands, pool.map(outcome, commands), strict=True))
 
 
-PARTS = {part.__name__: part for part in (ladder, headline, unseen, grouped, checks)}
+PARTS = {part.__name__: part for part in (ladder, headline, unseen, grouped, sanitizers)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--out", type=Path, default=HERE.parents[1] / "build" / "gpu")
+    parser.add_argument("--output", type=Path, default=Path("gpu-results.json"))
     options = parser.parse_args()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part called {min(unknown)}")
-    out = options.out.resolve()
-    out.mkdir(parents=True, exist_ok=True)
 
     os.environ["GEMM_TUTORIAL_DEVICE"] = "nvidia:0"  # the card that PyTorch uses
     device = gt.device()
@@ -168,8 +153,8 @@ def main() -> None:
     }
     for name in options.parts or PARTS:
         start = time.monotonic()
-        results[name] = PARTS[name](out)
-        (out / "results.json").write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+        results[name] = PARTS[name]()
+        options.output.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
         print(f"{name}: {time.monotonic() - start:.0f} s", flush=True)
 
 

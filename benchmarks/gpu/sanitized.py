@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-from workloads import LADDER, LADDER_SHAPE, grouped
+from workloads import HEADLINE_SHAPES, LADDER, LADDER_SHAPE, grouped
 
 import gemm_tutorial as gt
 from gemm_tutorial import catalog, check_shapes
@@ -29,6 +29,8 @@ def requests() -> Iterator[tuple]:
     portable = [name for name, entry in catalog.ENTRIES.items() if not entry.targets]
     for name, parameters in [*LADDER.values(), *((n, {}) for n in portable if n not in LADDER)]:
         yield name, [LADDER_SHAPE], parameters
+    for shape in HEADLINE_SHAPES:
+        yield None, [shape], {"dtype": "bf16"}
     yield None, [(256, 256, 256)], {"dtype": "bf16", "layout": "crr"}
     for traits in ({"pipeline": "mem"}, {"pipeline": "compv4"}, {"split_k": 2}, {"dtype": "int8"}):
         yield gt.GemmConfig(**traits), None, {}
@@ -43,6 +45,7 @@ def main() -> None:
     device = gt.device("nvidia")
     if "--planted" in sys.argv:
         gt.compile(PLANTED, device=device).launch(1, 64, np.zeros(64, np.float32))
+        print("ran planted")
         return
     with ThreadPoolExecutor(8) as pool:
         kernels = list(pool.map(lambda r: choose(r[0], r[1], device, r[2]), requests()))

@@ -1,6 +1,7 @@
 import json
 import os
 import queue
+import sys
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -11,8 +12,10 @@ import standin
 from gemm_tutorial import devices
 from gemm_tutorial.devices import gpu
 from gemm_tutorial.devices.gpu import compiler
-from gemm_tutorial.devices.gpu.device import Gpu
 from gemm_tutorial.errors import DeviceError
+
+# The course uses GPUs only on Linux, and elsewhere these files cannot even be imported.
+collect_ignore_glob = [] if sys.platform == "linux" else ["test_*.py"]
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +94,8 @@ def stand_in(node):
 @cache
 def _stand_in():
     """One for all tests, since each new worker has to load the simulator."""
+    from gemm_tutorial.devices.gpu.device import Gpu
+
     return Gpu("amd")
 
 

@@ -47,8 +47,8 @@ def recipes(target):
         yield catalog.grouped_recipe(None, target, 304, [operands], 2, persistent=persistent)
 
 
-@pytest.mark.parametrize("target", ["gfx90a", "gfx942"])
-def test_every_course_kernel_compiles_through_hiprtc(build, target):
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942", "sm_80"])
+def test_every_course_kernel_compiles_through_the_vendors_compiler(build, target):
     for recipe in recipes(target):
         binary = build(recipe.source, target)
         assert (

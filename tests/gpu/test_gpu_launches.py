@@ -129,6 +129,7 @@ def test_an_interrupt_stops_the_kernel(device):
     binary = device.compile(ENDLESS)
     assert_works(device)
     worker = device.worker.pid
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         device.run(binary, launch_of(np.zeros(1, np.int32)))

@@ -23,6 +23,7 @@ class AbsentHopper:
     compute_units, lds_bytes, chip = 132, 227 * 1024, MI300X
 
     def compile(self, source):
+        pytest.importorskip("cuda.bindings", reason="needs the nvidia extra")
         return compile_for("nvidia", source, self.target)
 
 
