@@ -192,11 +192,6 @@ class Driver:
         query = cu.cuOccupancyMaxActiveBlocksPerMultiprocessor
         return _call(query, kernel[1], threads, shared_bytes)
 
-    def max_clusters(self, kernel: Any, threads: int, shared_bytes: int, size: int) -> int:
-        shape = (size, 1, 1)
-        launch = Launch(shape, (threads, 1, 1), (), shared_bytes=shared_bytes, cluster=shape)
-        return _call(cu.cuOccupancyMaxActiveClusters, kernel[1], _configuration(launch))
-
     def encode(self, tensor_map: TensorMap, address: int) -> bytes:
         # Not through the bindings: their descriptor lacks the alignment that the driver asks for.
         room = ctypes.create_string_buffer(256)

@@ -48,7 +48,6 @@ def test_workgroups_of_a_cluster_know_their_rank(hopper):
     binary, out = hopper.compile(source), np.zeros(4, np.int32)
     hopper.run(binary, launch_of(out, grid=4, block=1, cluster=(2, 1, 1)))
     assert out.tolist() == [0, 1, 0, 1]
-    assert 0 < hopper.max_clusters(binary, 128, hopper.lds_bytes, 2) <= hopper.compute_units // 2
 
 
 @pytest.mark.parametrize("site", ["argument", "buffer"])

@@ -69,12 +69,7 @@ class Gpu:
         return compiler.compile_for(self.vendor, source, self.target)
 
     def workgroups_per_cu(self, binary: Binary, threads: int, shared_bytes: int) -> int:
-        return self._call(binary.name, "ask", "occupancy", _code(binary), threads, shared_bytes)
-
-    def max_clusters(self, binary: Binary, threads: int, shared_bytes: int, size: int) -> int:
-        """How many clusters of `size` workgroups the whole card holds at once. Hopper only."""
-        arguments = (_code(binary), threads, shared_bytes, size)
-        return self._call(binary.name, "ask", "max_clusters", *arguments)
+        return self._call(binary.name, "occupancy", _code(binary), threads, shared_bytes)
 
     def free_bytes(self) -> int:
         return self._call("a query", "free_bytes")

@@ -35,10 +35,9 @@ class Session:
     def load_blas(self) -> None:
         self._blas = self._blas or self._driver.blas()
 
-    def ask(self, card: Card, question: str, code: Code, *arguments: int) -> int:
-        """One of the driver's occupancy queries."""
+    def occupancy(self, card: Card, code: Code, threads: int, shared_bytes: int) -> int:
         with self._job(card):
-            return getattr(self._driver, question)(self._load(code), *arguments)
+            return self._driver.occupancy(self._load(code), threads, shared_bytes)
 
     def free_bytes(self, card: Card) -> int:
         with self._job(card):
