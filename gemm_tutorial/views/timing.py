@@ -74,6 +74,7 @@ def cycles_by_line(timing: Any, most: int = 8) -> Picture:
         labels = [f"{line.line or '?':>4}  {line.source[:52] or '(no line)':<52}" for line in lines]
         axes.set_yticks(range(len(lines)), labels, family="DejaVu Sans Mono", size=7.5)
         axes.invert_yaxis()
+        axes.set_xlim(0, 1.04 * shares.sum(1).max())
         axes.set_xlabel(f"% of all waves' cycles, predicted for {timing.device}")
         axes.set_title("Where the cycles go")
         _state_legend(picture, set(np.flatnonzero(shares.sum(0) > 0.2).tolist()))

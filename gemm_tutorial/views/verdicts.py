@@ -21,7 +21,7 @@ def wrong_elements(verdict: Verdict) -> style.Picture:
     m, n, k = found.shape
     kinds = np.where(found.unwritten, 2, found.wrong)
     title = f"{m}×{n}×{k}: {np.count_nonzero(kinds):,} of {kinds.size:,} elements of C fail"
-    with style.canvas(title, 3.4, 6.0) as (picture, axes):
+    with style.canvas(title, 3.4, 6.0, margins=(0.7, 0.55, 1.45, 0.45)) as (picture, axes):
         colours = ListedColormap(list(_KINDS.values()))
         aspect = "equal" if 1 / 4 <= m / n <= 4 else "auto"
         axes.imshow(kinds, cmap=colours, vmin=0, vmax=2, aspect=aspect, interpolation="nearest")
@@ -36,5 +36,5 @@ def wrong_elements(verdict: Verdict) -> style.Picture:
             axis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 8], min_n_ticks=1))
         picture.suptitle(title, x=0.02, ha="left", weight="bold", size=10)
         key = [Patch(color=colour, label=kind) for kind, colour in _KINDS.items()]
-        picture.legend(handles=key, loc="outside right center")
+        picture.legend(handles=key, loc="center right")
     return picture
