@@ -96,7 +96,7 @@ def groups_over_workgroups(
     """A row for each workgroup that fits on the chip, and a box for each tile, as long as its K.
 
     Tiles are numbered group by group. Persistent workgroups stride through them; otherwise each
-    tile takes the first place to fall free. To draw what your own kernel did, have it store
+    tile takes the first slot to fall free. To draw what your own kernel did, have it store
     `owners[tile] = blockIdx.x` and pass that array.
     """
     shapes, tile = require_shapes(shapes), require_shape(tile, "tile", least=1)
@@ -137,7 +137,7 @@ def groups_over_workgroups(
         style.draw_boxes(axes, boxes, colours, gap=float(few))
         axes.set(title=title, xlim=(0, longest), ylim=(workgroups - 0.5, -0.5))
         axes.set_xlabel("K steps; each tile has its group's colour" + " and number" * few)
-        axes.set_ylabel("workgroup" if persistent else "place on the chip")
+        axes.set_ylabel("workgroup" if persistent else "slot on the chip")
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     return picture

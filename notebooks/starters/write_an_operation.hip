@@ -1,0 +1,12 @@
+#include "gemm.hpp"
+
+// The course's grouped kernel calls this for each finished sum. Make it do what NumPy would with
+//     x = c * d0 + d1                   a scale and a bias
+//     x = np.where(x > 0, x, 0.1 * x)   a "leaky" ReLU
+//     e = x + d2                        a residual
+struct Operation {
+    static constexpr int DCount = 0;
+    __device__ float operator()(float c) const {
+        return c;
+    }
+};
