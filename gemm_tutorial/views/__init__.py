@@ -6,11 +6,13 @@ from .elements import cache_lines, threads
 from .formats import number_formats
 from .groups import groups_over_workgroups, rows_of_groups, tiles_of_groups
 from .lanes import explore_lane_map, lane_map
+from .layouts import chunk_map
 from .lds import banks, explore_banks
 from .listings import diff, source
 from .markup import table
 from .residency import explore_occupancy, occupancy
 from .routes import launches
+from .schedules import slots
 from .style import Picture
 from .sweeps import sweep
 from .tables import lds_cycles, lds_cycles_by_line, scorecard, traffic_by_line
@@ -21,6 +23,7 @@ __all__ = [
     "Picture",
     "banks",
     "cache_lines",
+    "chunk_map",
     "cycles_by_line",
     "diff",
     "explore",
@@ -40,6 +43,7 @@ __all__ = [
     "roofline",
     "rows_of_groups",
     "scorecard",
+    "slots",
     "source",
     "sweep",
     "table",
