@@ -1,5 +1,6 @@
 """Which lane holds which element of an MFMA's three matrices."""
 
+import ipywidgets
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -45,12 +46,14 @@ def lane_map(
     return picture
 
 
-def explore_lane_map(*shapes: Shape, dtype: str = "fp16", swapped: bool = False) -> None:
+def explore_lane_map(
+    *shapes: Shape, lane: int = 0, dtype: str = "fp16", swapped: bool = False
+) -> None:
     """The same picture, with a menu of instructions and a slider for the lane."""
     explore(
         lambda instruction, lane, B_first: lane_map(instruction, lane, dtype, B_first),
         instruction={_name(shape): shape for shape in shapes or [(32, 32, 8), (16, 16, 16)]},
-        lane=range(LANES),
+        lane=ipywidgets.IntSlider(lane, 0, LANES - 1, continuous_update=False),
         B_first=swapped,
     )
 
