@@ -1,0 +1,14 @@
+#include <hip/hip_runtime.h>
+
+// The weights are n bytes of OCP E4M3, times ocp_scale. Write FNUZ E4M3 bytes and a scale that give
+// exactly the same weights, with NaN where there was NaN. One thread for each byte.
+__global__ void ocp_to_fnuz(const unsigned char* ocp, float ocp_scale,
+                            unsigned char* fnuz, float* fnuz_scale, int n) {
+    const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    unsigned char bits = ocp[i];
+    if (bits == 0x80) bits = 0;                   // FNUZ has no negative zero
+    else if ((bits & 0x7f) == 0x7f) bits = 0x80;  // and only one NaN
+    fnuz[i] = bits;
+    if (i == 0) *fnuz_scale = 2 * ocp_scale;  // the same bits are worth half as much
+}
