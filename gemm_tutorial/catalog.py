@@ -98,6 +98,7 @@ class Entry:
     dtypes: tuple[str, ...] = ("fp16",)
     layouts: tuple[str, ...] = ("rcr",)
     targets: tuple[str, ...] | None = None  # None: every one
+    narrow_offsets: bool = False  # 32 bits must reach all of A, all of B and a tile's rows of C
 
 
 def _padding_k_first(padding: str, warp_tile_k: int, pad: int, **_: str) -> str:
@@ -125,6 +126,7 @@ def _scheduled(
         dtypes=("fp16", "bf16"),
         layouts=layouts,
         targets=targets,
+        narrow_offsets=True,
     )
 
 
@@ -260,6 +262,12 @@ def _entry_recipe(name: str, target: str, operands: Operands, given: dict[str, A
         device = "sim:mi300x" if "gfx942" in entry.targets else "sim:mi355x"
         raise Unavailable(f"{name} is written for {' and '.join(entry.targets)}.", device)
     _require_operands(name, operands, entry.dtypes, entry.layouts)
+    m, n, k = operands.m, operands.n, operands.k
+    if entry.narrow_offsets and (max(m, n) * k >= 2**31 or entry.tile[0] * n >= 2**30):
+        raise ArgumentError(
+            f"{name} has 32-bit offsets, so it cannot do {m}×{n}×{k}: A and B must each be under "
+            "4 GiB, and one tile's rows of C under 2 GiB. With kernel=None, any size will do."
+        )
     _require_known(f"{name} parameter", given, tuple(entry.parameters))
     for parameter, value in given.items():
         if value not in entry.parameters[parameter]:

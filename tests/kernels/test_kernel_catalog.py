@@ -84,6 +84,14 @@ def test_offsets_widen_only_when_one_tile_spans_two_gibibytes():
     assert chosen(Operands(64, 64, 64, lda=2**30), target="gfx950").wide_offsets
 
 
+@pytest.mark.parametrize("shape", [(2**16, 8, 2**15), (8, 2**16, 2**15), (8, 2**22, 64)])
+def test_a_scheduled_kernel_refuses_matrices_beyond_its_offsets(shape):
+    name = "scheduled_256x256x32"
+    with pytest.raises(ArgumentError, match="32-bit offsets"):
+        catalog.recipe(name, "gfx942", 304, Operands(*shape))
+    assert catalog.recipe(name, "gfx942", 304, Operands(*(size - 1 for size in shape))).name == name
+
+
 def test_the_tile_follows_the_shape():
     assert chosen(Operands(4096, 4864, 4160)).tile[:2] == (256, 256)
     assert max(chosen(Operands(35, 79, 64)).tile[:2]) <= 64
