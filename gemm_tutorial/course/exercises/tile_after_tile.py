@@ -7,9 +7,9 @@ WORKGROUPS, WAVES = 4, 4
 
 
 def table_reads(report: LaunchReport) -> float:
-    """The table is read with scalar loads, and nothing else is but the kernel's arguments."""
-    loads = (each for each in report.instructions if each.mnemonic.startswith("s_load"))
-    return sum(each.counts.instructions for each in loads) / (WORKGROUPS * WAVES * len(GROUPS))
+    """Only the cursor uses global loads: the matrices go through buffer loads."""
+    loads = (each for each in report.instructions if each.mnemonic.startswith("global_load"))
+    return sum(each.counts.instructions for each in loads) / (WORKGROUPS * WAVES)
 
 
 EXERCISE = GroupedExercise(
@@ -22,9 +22,9 @@ EXERCISE = GroupedExercise(
     advice="What does each tile leave behind, in LDS and in the sums, for the next one to find?",
     budgets=(
         Budget(
-            "Reads of the table by a wave, for each group",
+            "Loads by each wave to walk through the table",
             table_reads,
-            at_most=5,
+            at_most=8,
             advice="A workgroup's tiles only go forwards, so it need not walk from group 0 again.",
         ),
     ),
