@@ -13,7 +13,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    StrictInt,
     ValidationError,
     model_validator,
 )
@@ -40,8 +39,15 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):  # pydantic would take true for 1
+        raise ValueError(f"it has {str(value).lower()}, and needs a whole number")
+    return value
+
+
+_Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 _Folded = BeforeValidator(_folded)
-_Size = Annotated[StrictInt, Field(gt=0, le=LARGEST_TILE_EDGE)]
+_Size = Annotated[_Whole, Field(gt=0, le=LARGEST_TILE_EDGE)]
 _Order = Annotated[Literal["r", "c"], _Folded]
 _Input = Annotated[Literal["fp16", "bf16", "fp8", "bf8", "int8"], _Folded]
 _Output = Annotated[Literal["fp16", "bf16", "int32"], _Folded]
@@ -67,9 +73,9 @@ class _Values(_Section, Generic[T]):
 class _Sizes(_Section):
     values: Annotated[list[_Size], Field(max_length=MAX_VALUES)] | None = None
     min: _Size | None = None
-    max: Annotated[StrictInt, Field(gt=0)] | None = None
-    step: Annotated[StrictInt, Field(gt=0)] = 1
-    exclude: list[StrictInt] = []
+    max: Annotated[_Whole, Field(gt=0)] | None = None
+    step: Annotated[_Whole, Field(gt=0)] = 1
+    exclude: list[_Whole] = []
 
     def listed(self) -> list[int]:
         candidates: Sequence[int]
@@ -138,7 +144,7 @@ def _only_false(value: Any) -> Any:
 
 
 class _Options(_Section):
-    k_block_per_cu: Annotated[StrictInt, Field(ge=1, le=8)] = 1
+    k_block_per_cu: Annotated[_Whole, Field(ge=1, le=8)] = 1
     permute_n: Annotated[bool, BeforeValidator(_only_false)] = False
     structured_sparsity: Annotated[bool, BeforeValidator(_only_false)] = False
 

@@ -96,7 +96,6 @@ def utilisation_and_speed(results: Iterable[Result]) -> style.Picture:
             f"×{s:.2f}   {figure(r.tflops)} TFLOP/s" for s, r in zip(timed, listed, strict=True)
         ]
         axes.bar_label(bars, notes, padding=4)
-        axes.axvline(1, color=style.GREY, linewidth=0.8, linestyle=":", zorder=0)
         axes.set_yticks(rows, labels)
         axes.tick_params(axis="y", length=0)
         axes.set(xlim=(0, 1.25 * max(*promised, *(timed + bands))), ylim=(len(rows) - 0.4, -0.6))

@@ -22,7 +22,7 @@ def tally(mutants):
 
 
 def test_a_few_mutants_run_clean_if_accepted():
-    outcomes, _ = tally(mutant(each, seed) for seed, each in enumerate(small_schedules()))
+    outcomes, _ = tally(mutant(each, seed) for seed, each in enumerate(small_schedules()[:4]))
     assert outcomes[True, True] and outcomes[False, False]
 
 

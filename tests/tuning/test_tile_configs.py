@@ -171,8 +171,9 @@ def test_options_and_arguments_reach_the_instances():
         lambda text: text.replace("\n", "\r\n").encode(),
         lambda text: text.upper().replace("FALSE", "false").encode(),
         lambda text: text.replace('"mem"', '" mem "').encode(),
+        lambda text: text.replace("128", "128.0").replace("32", '"32"').encode(),
     ],
-    ids=["bom", "utf-16", "crlf", "capitals", "spaces"],
+    ids=["bom", "utf-16", "crlf", "capitals", "spaces", "numbers"],
 )
 def test_a_file_saved_in_another_way_reads_the_same(save, tmp_path):
     file = tmp_path / "ünï code.json"
@@ -201,7 +202,7 @@ EVERY = {"min": 1, "max": 4096}
         (small(tile_m={"min": 64, "max": 128, "step": 0}), {}, ["tile_m.step", "greater than 0"]),
         (small(tile_m={"min": 64}), {}, ["tile_m", "`min` and `max`"]),
         (small(tile_m=[64.5]), {}, ["tile_m", "64.5", "integer"]),
-        (small(tile_m=[True]), {}, ["tile_m", "True", "integer"]),
+        (small(tile_m=[True]), {}, ["tile_m", "true", "whole number"]),
         (small(tile_m=64), {}, ["tile_m", '{"values": [...]}']),
         ({"tile_config": small()["tile_config"]}, {}, ["trait_config is missing"]),
         ([small()], {}, ["JSON object"]),

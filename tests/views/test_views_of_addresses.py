@@ -96,6 +96,28 @@ def test_elements_follow_an_edit_to_the_kernel():
     assert views.threads(naive.report(3, 5, 8), C=(3, 5)).alt.startswith("C: 15 elements, 1 wave.")
 
 
+def test_the_key_says_when_threads_share_an_element():
+    assert "×n" in views.threads("naive", A=(16, 32)).alt
+    assert "×n" not in views.threads("naive", C=(16, 16)).alt
+
+
+def test_the_chunk_map_draws_each_chunk_where_its_layout_puts_it():
+    def swizzled(row, chunk):
+        return lds.xor_layout(row, 16 * chunk, 64) // 16
+
+    picture = views.chunk_map({"plain": lambda row, chunk: 4 * row + chunk, "xor": swizzled})
+    assert picture.alt.endswith("2 of 8 columns; xor: chunk 0 is in 8 of 8 columns.")
+    row_3_chunk_0 = picture.axes[1].collections[0].get_paths()[3 * 4]
+    assert tuple(row_3_chunk_0.vertices[0]) == (4 * (4 ^ 1), 0.5)  # its first bank, on line 1
+
+
+def test_the_lane_slider_starts_where_it_is_told(shown):
+    views.explore_lane_map((16, 16, 32), lane=20)
+    assert "lane 20 holds 8 of A" in shown.pictures[-1].alt
+    shown.controls["lane"].value = 63
+    assert "lane 63 holds" in shown.pictures[-1].alt
+
+
 def test_the_lane_map_picks_out_a_lanes_own_elements():
     def centres(picture):
         boxes = picture.axes[2].collections[0]
@@ -139,6 +161,10 @@ def test_persistent_workgroups_stride_and_others_take_the_first_free_place():
         (lambda: views.threads("naive", C=(4, 4)), "outside"),
         (lambda: views.threads("naive", C=256), "rows and columns"),
         (lambda: views.lane_map((32, 32, 3)), "32x32x8"),
+        (lambda: views.chunk_map({"mine": lambda row, chunk: row + chunk}), "overwrite"),
+        (lambda: views.chunk_map({"mine": lambda row, chunk: row / 2}), "whole number"),
+        (lambda: views.chunk_map({"mine": lambda row, chunk: 10**9}), "the limit is"),
+        (lambda: views.chunk_map(max), "by name"),
         (
             lambda: views.groups_over_workgroups([(1, 1, 1)], (1, 1, 1), 2, owners=[2]),
             "from 0 to 1",

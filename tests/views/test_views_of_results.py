@@ -39,6 +39,10 @@ def test_each_kind_of_figure_is_its_own_series(predicted, measured):
     assert not any(text.startswith("112   ×") for text in texts)  # no ratio across kinds
 
 
+def test_a_grouped_result_does_not_take_away_the_librarys_bar(predicted):
+    assert "hipBLASLt" in gt.plot([predicted, replace(predicted, name="grouped", grouped=True)]).alt
+
+
 def test_a_prediction_carries_the_models_error(predicted):
     spread = predicted.timing.spread
     (band,) = series(gt.plot(predicted))[f"the model's error, ±{spread:.0%}"]

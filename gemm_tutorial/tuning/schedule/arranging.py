@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from .description import Schedule, describe
-from .loop import OPERANDS, Loop
+from .description import Schedule, describe, require_schedule
+from .loop import OPERANDS, WAITS, Loop
 from .validator import require_form
 from .waits import with_waits
 
@@ -55,7 +55,8 @@ def evenly(loop: Loop, streams: str, start: int, end: int) -> dict[str, list[int
 
 def with_bookkeeping(schedule: Schedule) -> Schedule:
     """Given the reads, loads and barriers, put the advances, swaps and waits in quiet slots."""
-    require_form(schedule.replace(**dict.fromkeys(_BOOKKEEPING, (0,)), wait_lds=(), wait_loads=()))
+    stand_ins = dict.fromkeys(_BOOKKEEPING, (0,)) | dict.fromkeys(WAITS, ())
+    require_form(require_schedule(schedule).replace(**stand_ins))
     paths = []
     for path in schedule.paths:
         taken = Counter(slot for key in path if key.startswith(_FIXED) for slot in path[key])

@@ -67,6 +67,12 @@ class Schedule:
         return "\n".join(f"{key:>13}: {value}" for key, value in self.to_data().items())
 
 
+def require_schedule(schedule: object) -> Schedule:
+    if not isinstance(schedule, Schedule):
+        raise ArgumentError(f"Expected a schedule from describe(), not {type(schedule).__name__}.")
+    return schedule
+
+
 _Bounded = Field(max_length=MAX_STREAM_LENGTH)
 _Number = Annotated[StrictInt, Field(gt=-(2**31), lt=2**31)]
 _SLOTS: TypeAdapter = TypeAdapter(Annotated[tuple[_Number, ...], _Bounded])

@@ -18,6 +18,7 @@ from .validator import violations
 MAX_TRIES = 1000
 _AT_ONCE = 2  # compiled side by side; fixed, so that every machine takes the same route
 _GROUPS = {"load_{}": "loads", "read_{}_second": "second-half reads", "read_{}_next": "next reads"}
+_BARRIERS = "barriers"
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,7 +60,9 @@ def _candidates(current: Profile, seen: set[str]) -> Iterator[tuple[str, Schedul
     for stall in current.stalls:
         blame[_culprit(stall.step.stream, stall.step.slot, current.schedule)] += int(stall.cycles)
     schedule = Schedule(current.schedule.loop, (current.schedule.paths[current.path],))
-    moves = {group: _respread(schedule, group) for group in _GROUPS} | {"": _barriers(schedule)}
+    moves = {group: _respread(schedule, group) for group in _GROUPS} | {
+        _BARRIERS: _barriers(schedule)
+    }
     order = sorted(moves, key=lambda group: -blame[group])
     while order:
         for group in list(order):
@@ -74,11 +77,11 @@ def _candidates(current: Profile, seen: set[str]) -> Iterator[tuple[str, Schedul
 
 def _culprit(stream: str, slot: int, schedule: Schedule) -> str:
     """The group to move for a stall here. A wait's stall is the fault of what it waits for."""
-    if "load" in stream:
-        return "load_{}"
+    if stream == "wait_loads":  # the loads need more time, and only the barriers can give it
+        return _BARRIERS
     if stream == "wait_lds":
         return "read_{}_second" if 0 <= slot < schedule.loop.mfmas * 3 // 4 else "read_{}_next"
-    return next((group for group in _GROUPS if stream in map(group.format, OPERANDS)), "")
+    return next((group for group in _GROUPS if stream in map(group.format, OPERANDS)), _BARRIERS)
 
 
 def _respread(schedule: Schedule, group: str) -> Iterator[tuple[str, Schedule]]:

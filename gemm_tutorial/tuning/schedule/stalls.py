@@ -8,8 +8,7 @@ from ...problem import Shape, require_shape
 from ...sim.timing.result import Timing
 from . import listing
 from .building import build
-from .description import Schedule, Step
-from .validator import validate
+from .description import Schedule, Step, require_schedule
 
 WORKED_CASE = (3264, 3072, 1536)
 
@@ -53,9 +52,8 @@ class Profile:
 
 def profile(schedule: Schedule, shape: Shape = WORKED_CASE) -> Profile:
     """Compile a safe schedule, and time its loop on a problem of this shape."""
-    validate(schedule)
     shape = require_shape(shape, least=1)
-    timing = build(schedule, device=schedule.loop.simulator).time(*shape)
+    timing = build(schedule, device=require_schedule(schedule).loop.simulator).time(*shape)
     why = timing.why
     in_loop = [each for each in why.instructions if each.in_main_loop] if why else []
     if not (why and why.loop_cycles and any("buffer_load" in each.text for each in in_loop)):

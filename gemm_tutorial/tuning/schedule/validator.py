@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 from ...errors import ArgumentError
-from .description import Schedule, Step, describe
+from .description import Schedule, Step, describe, require_schedule
 from .hazards import Hazard, Timeline, hazards
 from .loop import OPERANDS, STREAMS, WAITS, Loop
 
@@ -61,13 +61,12 @@ def violations(
     schedule: Schedule, tile: tuple[int, int, int] | None = None, layout: str | None = None
 ) -> list[Violation]:
     """Every rule that the schedule breaks. It is safe if there are none."""
-    malformed = _form(schedule)
-    loop = schedule.loop
+    loop = require_schedule(schedule).loop
     wanted = describe(tile=loop.tile if tile is None else tile, layout=layout or loop.layout).loop
     if wanted != loop:
         reason = f"it was written for {loop}, and the kernel is {wanted}."
         return [Violation("wrong tile", "schedule", None, reason)]
-    if malformed:
+    if malformed := list(_form(schedule)):
         return malformed  # the other rules look instructions up by their numbers
 
     timelines = [Timeline(schedule, path) for path in range(len(schedule.paths))]
@@ -91,7 +90,7 @@ def violations(
 
 def require_form(schedule: Schedule) -> None:
     """Raise ScheduleError unless it is at least a program: the right instructions, in the loop."""
-    if malformed := _form(schedule):
+    if malformed := list(_form(require_schedule(schedule))):
         raise ScheduleError(malformed)
 
 
@@ -99,13 +98,7 @@ def _named(schedule: Schedule, path: int) -> int | None:
     return path if len(schedule.paths) > 1 else None
 
 
-def _form(schedule: Schedule) -> list[Violation]:
-    if not isinstance(schedule, Schedule):
-        raise ArgumentError(f"Expected a schedule from describe(), not {type(schedule).__name__}.")
-    return list(_miscounts(schedule))
-
-
-def _miscounts(schedule: Schedule) -> Iterator[Violation]:
+def _form(schedule: Schedule) -> Iterator[Violation]:
     loop = schedule.loop
     counts = loop.counts() | {"barrier": len(schedule.paths[0]["barrier"])}
     for (number, path), stream in product(enumerate(schedule.paths), STREAMS):

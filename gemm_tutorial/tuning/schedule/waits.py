@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .description import Schedule
+from .description import Schedule, require_schedule
 from .hazards import Timeline, hazards
 from .loop import WAITS, wait_for
 from .validator import require_form
@@ -16,7 +16,7 @@ def with_waits(schedule: Schedule) -> Schedule:
 
     What no wait can put right, such as a missing barrier, is left for `validate` to report.
     """
-    bare = schedule.replace(wait_lds=(), wait_loads=())
+    bare = require_schedule(schedule).replace(wait_lds=(), wait_loads=())
     require_form(bare)
     timelines = [Timeline(bare, path) for path in range(len(bare.paths))]
     paths = zip(bare.paths, timelines, strict=True)
