@@ -81,7 +81,8 @@ def grouped_tables(results: dict) -> str:
 
 
 def checks_table(checks: dict) -> str:
-    return table(["Check", "Last line"], *([name, c["last_line"]] for name, c in checks.items()))
+    rows = ([name, str(check["kernels"]), check["summary"]] for name, check in checks.items())
+    return table(["Tool", "Kernels run to the end", "Its summary"], *rows)
 
 
 def draw_ladder(results: dict) -> bytes:
@@ -106,7 +107,7 @@ def main() -> None:
         "headline": plain_table(results["headline"]),
         "unseen": plain_table(results["unseen"]),
         "grouped": grouped_tables(results),
-        "checks": checks_table(results["checks"]),
+        "sanitizers": checks_table(results["sanitizers"]),
     }
     page = DOCS / "benchmarks.md"
     text = re.sub(

@@ -36,7 +36,7 @@ def requests() -> Iterator[tuple]:
         yield gt.GemmConfig(**traits), None, {}
     two_ds = GROUPED_DEFAULTS | {"d_count": 2}
     for persistent in (False, True):
-        yield gt.GemmConfig(persistent=persistent), None, two_ds
+        yield gt.GemmConfig(), None, two_ds | {"persistent": persistent}
     for shapes in grouped().values():
         yield None, shapes, two_ds
 

@@ -6,7 +6,7 @@ Shape = tuple[int, int, int]
 
 LADDER_SHAPE = (3328, 4096, 4096)
 HEADLINE_SHAPES = [(4096, 4096, 4096), (8192, 8192, 8192), LADDER_SHAPE, (3264, 3072, 1536)]
-UNSEEN_SEED = 2027  # the tile choice was fitted on other seeds
+UNSEEN_SEED = 2028  # the tile choice was fitted on seeds 1 to 8
 
 # By label: a course kernel and its parameters. Naming any trait selects the portable template.
 LADDER: dict[str, tuple[str, dict]] = {

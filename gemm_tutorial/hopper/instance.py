@@ -15,6 +15,7 @@ from ..problem import Shape
 from ..sim.occupancy import round_up
 
 STEP_K = 64
+WARPGROUP_ROWS = 64
 ROW_ALIGNMENT = 8  # elements: the copy engine needs rows that start on 16-byte boundaries
 TILES = tuple(product((128, 64), range(256, 48, -16)))
 
@@ -33,7 +34,6 @@ class Instance:
     dtype: str = "fp16"
     layout: str = "rcr"
     cluster: int = 1
-    store_late: bool = True
 
     @property
     def threads(self) -> int:
@@ -45,14 +45,14 @@ class Instance:
         return self.layout[0] == "r", self.layout[1] == "c"
 
     def source(self, function: str, op: str = "multiply", d_count: int = 0) -> Source:
-        in_a, in_b, late = (str(flag).lower() for flag in (*self.k_contiguous, self.store_late))
+        in_a, in_b = (str(flag).lower() for flag in self.k_contiguous)
         traits = (
             "struct Instance {\n"
             f"    using Input = {_CPP_TYPES[self.dtype]};\n"
             "    using Op = Operation;\n"
             f"    static constexpr int BM = {self.tile[0]}, BN = {self.tile[1]};\n"
             f"    static constexpr int Cluster = {self.cluster};\n"
-            f"    static constexpr bool KInA = {in_a}, KInB = {in_b}, StoreLate = {late};\n"
+            f"    static constexpr bool KInA = {in_a}, KInB = {in_b};\n"
             "};\n"
         )
         text = "\n".join([_FILE.read_text(encoding="utf-8"), operation_cpp(op, d_count), traits])
@@ -93,20 +93,28 @@ def choose(
     m, n, k = np.array([(p.m, p.n, p.k) for p in problems], float).T
     steps = np.maximum(np.ceil(k / STEP_K), 1)
 
+    def tile_counts(tile: tuple[int, int]) -> np.ndarray:
+        return np.ceil(m / tile[0]) * np.ceil(n / tile[1])
+
     def cost(tile: tuple[int, int]) -> float:
         """In units of the time that one output takes for one K step. Fitted on an H200."""
-        rows, columns = tile
-        area, edges = rows * columns, rows + columns
-        step = max(area + 17 * edges, 64 * edges)  # multiplying, or else waiting for loads
-        epilogue = rows * round_up(columns, 64) * (0.5 + d_count)
-        counts = np.ceil(m / rows) * np.ceil(n / columns)
+        height, columns = tile
+        # On average, since a warpgroup whose rows all lie below the matrix skips the tile.
+        rows = np.ceil(m / WARPGROUP_ROWS) * WARPGROUP_ROWS / np.maximum(np.ceil(m / height), 1)
+        edges = rows + columns
+        multiplying, loading, latency = rows * columns + 42 * edges, 71 * edges, 13_500
+        step = np.maximum(np.maximum(multiplying, loading), latency)
+        epilogue = rows * round_up(columns, 64) * (0.45 + d_count) + 1900
+        counts = tile_counts(tile)
         rounds = counts.sum() / compute_units
-        # A partly filled round is somewhat quicker: the chip's power limit leaves it more clock.
-        rounds = max(0.55 * np.ceil(rounds) + 0.45 * rounds, 1)
+        # A partly filled round is a little quicker: the chip's power limit leaves it more clock.
+        rounds = max(0.94 * np.ceil(rounds) + 0.06 * rounds, 1)
         return rounds * (counts @ (steps * step + epilogue)) / max(counts.sum(), 1)
 
-    # A pair saves loads of A and B, but each must wait for the other's Ds.
-    paired = pairs and (m * n) @ steps >= (8 + 20 * d_count) * (m @ n)
-    first = problems[0]
-    store_late = d_count <= 2  # more Ds need the registers
-    return Instance(min(TILES, key=cost), first.dtype, first.layout, 2 if paired else 1, store_late)
+    tile = min(TILES, key=cost)
+    # A pair saves loads of A and B, but each waits for the other. That pays only in long loops
+    # of large tiles, with enough SMs at work for L2 to be busy.
+    long_loops = (m * n) @ steps >= (23 + 20 * d_count) * (m @ n)
+    busy = tile[0] > WARPGROUP_ROWS and tile_counts(tile).sum() > 0.55 * compute_units
+    cluster = 2 if pairs and long_loops and busy else 1
+    return Instance(tile, problems[0].dtype, problems[0].layout, cluster)

@@ -18,14 +18,17 @@ pytestmark = pytest.mark.gpu
 
 @pytest.fixture(scope="module")
 def card():
-    device = gt.device()
+    try:
+        device = gt.device("nvidia")
+    except gt.DeviceError as error:
+        pytest.skip(f"needs an H100 or H200: {error}")
     if device.target != "sm_90a":
         pytest.skip("needs an H100 or H200")
     return device
 
 
 def test_every_tile_is_right_in_some_mix_of_the_other_traits(card, monkeypatch):
-    traits = cycle(product(LAYOUTS, (1, 2), (True, False)))
+    traits = cycle(product(LAYOUTS, (1, 2)))
     d_counts, dtypes = cycle([None, 2, 0, 4, 1, None, 3]), cycle(["fp16", "bf16", "fp16"])
     instances = [Instance(tile, next(dtypes), *next(traits)) for tile in TILES]
     cases = [(instance, next(d_counts)) for instance in instances]

@@ -60,7 +60,7 @@ def test_the_chosen_tile_fills_the_chip(m, n, k):
 def test_every_width_compiles_without_spills():
     options = zip(TILES[:14], [*product(LAYOUTS, (0, 2, 4)), ("rcr", 1), ("rcr", 3)], strict=True)
     for tile, (layout, d_count) in options:
-        instance = Instance(tile, "bf16" if d_count % 4 else "fp16", layout, 2, d_count <= 2)
+        instance = Instance(tile, "bf16" if d_count % 4 else "fp16", layout, 2)
         source = instance.source("hopper_grouped" if d_count else "hopper_gemm", "add", d_count)
         assert AbsentHopper().compile(source).resources.scratch_bytes == 0, instance
 

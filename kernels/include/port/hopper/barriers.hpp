@@ -51,4 +51,4 @@ __device__ inline bool elected() {
 }
 
 // For a value that all lanes share: lets the compiler keep it in a scalar register.
-__device__ inline int uniform(int value) { return __shfl_sync(0xffffffff, value, 0); }
+template <class Value> __device__ Value uniform(Value value) { return __shfl_sync(0xffffffff, value, 0); }

@@ -36,7 +36,6 @@ template <class T> __device__ void skip_tile(int steps, Ring<T>& ring) {
 #pragma unroll 1
     for (int i = 0; i < slots; ++i, ring.advance()) {
         ring.wait_until_full();
-        __syncwarp();
         ring.release();
     }
 }
@@ -48,13 +47,12 @@ template <class T> __device__ __forceinline__ void consume(int warp) {
     epilogue.warp = warp;
     while (true) {
         ring.wait_until_full();
-        const Work work = ring.note();
-        const int steps = uniform(work.steps);
-        if (steps == 0) break;
-        if (warp / 4 * WgmmaM >= uniform(work.rows)) {
-            skip_tile(steps, ring);
+        const Work work = ring.read_note();
+        if (work.steps == 0) break;
+        if (warp / 4 * WgmmaM >= work.rows) {
+            skip_tile(work.steps, ring);
         } else {
-            multiply_tile(steps, sums, ring, epilogue);
+            multiply_tile(work.steps, sums, ring, epilogue);
             epilogue.finish(work, sums, ring);
         }
     }

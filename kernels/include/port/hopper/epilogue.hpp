@@ -39,6 +39,8 @@ template <class T> struct Epilogue {
     using S = Sizes<T>;
     using Input = typename T::Input;
     static constexpr int DCount = T::Op::DCount, WarpBytes = 16 * RowBytes;
+    // With Ds there is time to store each panel while the next one's Ds arrive, which is faster.
+    static constexpr bool StoreLate = DCount == 0;
 
     int warp;  // among the consumers
     const TensorMap* map = nullptr;  // of the finished tile, once there is one
@@ -63,11 +65,10 @@ template <class T> struct Epilogue {
                 finished[square] = combine(&sums[8 * square], ds);
             }
             if (DCount > 0) {
-                __syncwarp();
                 ring.release();
                 ring.advance();
             }
-            if (!T::StoreLate) store(panel);
+            if (!StoreLate) store(panel);
         }
     }
 
@@ -100,7 +101,7 @@ template <class T> struct Epilogue {
 
     // Stores the last tile's panels from `first` to `last`, if they were left for later.
     __device__ __forceinline__ void store_late(int first, int last) const {
-        if (!T::StoreLate || map == nullptr || first >= S::Panels) return;
+        if (!StoreLate || map == nullptr || first >= S::Panels) return;
 #pragma unroll
         for (int panel = 0; panel < S::Panels; ++panel)  // registers need constant indices
             if (first <= panel && panel <= last) store(panel);

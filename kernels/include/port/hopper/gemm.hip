@@ -2,8 +2,7 @@
 // One persistent workgroup on each SM. Its first warpgroup loads, and the others multiply.
 //
 // T gives: Input and Op; the tile, BM (64 or 128) by BN (64 to 256, in 16s); KInA and KInB, whether
-// K is contiguous in A and in B; Cluster, 2 for workgroups that share loads in pairs, else 1; and
-// StoreLate, whether a tile is stored during the next one's main loop.
+// K is contiguous in A and in B; and Cluster, 2 for workgroups that share loads in pairs, else 1.
 #include "port/hopper/consumer.hpp"
 #include "port/hopper/producer.hpp"
 

@@ -51,6 +51,13 @@ template <class T> struct Ring {
     // A tile's first slot carries a note that says which tile it is.
     __device__ Work& note() const { return ((Work*)(shared_memory + S::NotesAt))[slot]; }
 
+    // For a whole warp. Only the lane that will release the slot reads it, and tells the others.
+    __device__ Work read_note() const {
+        const Work work = threadIdx.x % 32 == 0 ? note() : Work{};
+        return {(const TensorMap*)uniform(uint64_t(work.maps)), uniform(work.row),
+                uniform(work.col), uniform(work.rows), uniform(work.steps)};
+    }
+
     __device__ void start_barriers() const {
         full().start(1);  // the producer
         // Every consumer warp of the cluster, since the producer may write to both workgroups.
@@ -64,8 +71,9 @@ template <class T> struct Ring {
     // Called by a whole warp, once it has finished reading the slot.
     __device__ void release() const {
         const unsigned lane = threadIdx.x % 32;
+        __syncwarp();  // one lane speaks for all, so all must be done
         if (T::Cluster == 1 && lane == 0) empty().arrive();
-        if (T::Cluster == 2 && lane < 2) empty().arrive_at(lane);
+        if (T::Cluster == 2 && lane < 2) empty().arrive_at(lane ^ blockIdx.x % 2);
     }
 
     __device__ void advance() {
