@@ -75,6 +75,7 @@ def _launches(kernel: GemmKernel, shapes: Any) -> list[tuple[Shape, ...]]:
     listed = list(islice(shapes, limits.GROUPS + 1)) if isinstance(shapes, Iterable) else []
     if listed and not isinstance(listed[0], Iterable):  # one bare shape
         listed = [listed]
+    launches: list[tuple[Shape, ...]]
     if kernel.convention != "grouped":
         launches = [(shape,) for shape in require_shapes(listed)]
     elif listed and isinstance(next(iter(listed[0]), None), Number):

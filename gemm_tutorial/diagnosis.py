@@ -64,8 +64,9 @@ def guess(found: Mismatch, a: np.ndarray, b: np.ndarray) -> str | None:
 
 def _misread(matrix: np.ndarray) -> np.ndarray:
     """The same memory, taken as row-major if it is column-major and the other way round."""
-    stored, read = ("C", "F") if matrix.strides[0] > matrix.strides[1] else ("F", "C")
-    return matrix.ravel(stored).reshape(matrix.shape, order=read)  # type: ignore[call-overload]
+    if matrix.strides[0] > matrix.strides[1]:
+        return matrix.ravel("C").reshape(matrix.shape, order="F")
+    return matrix.ravel("F").reshape(matrix.shape, order="C")
 
 
 def _miscounted_k(got: np.ndarray, a: np.ndarray, b: np.ndarray, slack: float) -> str | None:

@@ -16,7 +16,12 @@ from .problem import USUAL_SHAPE, Matrices, Shape, row_stride
 from .sim.occupancy import round_up
 
 Choice = str | GemmConfig | GemmKernel | None
-GROUPED_DEFAULTS = {"d_count": 0, "op": "multiply", "persistent": True, "lds_buffers": 1}
+GROUPED_DEFAULTS: dict[str, Any] = {
+    "d_count": 0,
+    "op": "multiply",
+    "persistent": True,
+    "lds_buffers": 1,
+}
 
 
 def course_kernel(name: Choice, device: DeviceName = None, **parameters: Any) -> GemmKernel:
@@ -164,7 +169,7 @@ def _multiples(recipe: catalog.Recipe) -> Shape:
     if (config := recipe.config) is None:
         return m, n, k
     load, store = config.load_bytes // config.input_bytes, config.store_bytes // config.output_bytes
-    a, b = config.layout[:2]
+    a, b = config.layout[0], config.layout[1]
     return (
         lcm(m, load if a == "c" else 1),
         lcm(n, store, load if b == "r" else 1),

@@ -7,6 +7,8 @@ from html import escape
 
 from tabulate import tabulate
 
+_LONGEST_FIGURE = 40  # characters: a column with anything longer holds sentences
+
 
 @dataclass(frozen=True, repr=False)
 class Markup:
@@ -23,7 +25,8 @@ class Markup:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], note: str = "") -> Markup:
     """The first column names each row. Floats keep three digits; None is a dash."""
     cells = [[_cell(value) for value in row] for row in rows]
-    align = ["left"] + ["right"] * (len(header) - 1) if cells else None
+    prose = [max(map(len, column)) > _LONGEST_FIGURE for column in zip(*cells, strict=True)]
+    align = ["left" if long or not index else "right" for index, long in enumerate(prose)] or None
     html, text = (
         str(tabulate(cells, header, style, colalign=align, disable_numparse=True))
         for style in ("html", "simple")

@@ -2,12 +2,9 @@
 
 from typing import Any
 
-import ipywidgets
-
 from ..sim import occupancy as model
 from ..sim.chips import CHIPS, LANES, REGISTERS_PER_LANE, WAVE_SLOTS_PER_SIMD, Chip
 from . import style
-from .controls import explore
 from .subjects import launch_report
 
 
@@ -20,6 +17,10 @@ def occupancy(kernel: Any) -> style.Picture:
 
 def explore_occupancy(kernel: Any) -> None:
     """The same picture, with sliders that start from this kernel's registers, LDS and threads."""
+    import ipywidgets  # here, so that gt.plot works where Jupyter is not installed
+
+    from .controls import explore
+
     report = launch_report(kernel)
     chip = CHIPS[report.chip.lower()]
 

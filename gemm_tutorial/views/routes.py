@@ -67,7 +67,7 @@ def launches(routes: Mapping[str, Any], floor: float | None = None) -> style.Pic
 
 def _timings(name: str, route: Any) -> list[Timing]:
     parts = route if isinstance(route, Iterable) else [route]
-    timings = [getattr(part, "timing", part) for part in parts]
+    timings: list[Any] = [getattr(part, "timing", part) for part in parts]
     if not timings or not all(isinstance(each, Timing) for each in timings):
         raise ArgumentError(f"The route {name!r} must be a Timing, a Result or a list of them.")
     return timings

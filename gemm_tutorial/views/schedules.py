@@ -1,6 +1,7 @@
 """A main loop's schedule, slot by slot, over the stalls that the timing model finds in it."""
 
 from collections import Counter
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
@@ -44,7 +45,7 @@ def slots(subject: Schedule | Profile) -> style.Picture:
         worst = max(profile.stalls, key=lambda stall: stall.cycles)
         alt += f" The longest stall is {str(worst).strip()}."
     heights = [2.2, 1.0] if profile else [2.2]
-    grid = {"nrows": len(heights), "height_ratios": heights, "sharex": True, "squeeze": False}
+    grid: Any = {"nrows": len(heights), "height_ratios": heights, "sharex": True, "squeeze": False}
     with style.canvas(alt, 0.9 + sum(heights) + 0.3 * bool(profile), **grid) as (picture, axes):
         top, bottom = axes[0, 0], axes[-1, 0]
         _draw_streams(top, schedule)
@@ -67,7 +68,8 @@ def slots(subject: Schedule | Profile) -> style.Picture:
 
 def _draw_streams(axes: Axes, schedule: Schedule) -> None:
     """A box for each instruction. A wait shows its count, and a pile how many it holds."""
-    boxes, colours, labels = [], [], []
+    boxes, colours = [], []
+    labels: list[tuple[float, float, str]] = []
     paths = [schedule.steps(path) for path in range(len(schedule.paths))]
     for row, (_, streams, colour) in enumerate(_ROWS):
         lanes = [[step for step in steps if step.stream in streams] for steps in paths]

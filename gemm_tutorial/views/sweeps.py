@@ -94,7 +94,7 @@ def _panel(axes: Axes, found: Sweep, trait: str, rows: dict[str, list[Trial]]) -
 
 
 def _legend(found: Sweep) -> list[Line2D | Patch]:
-    used = {trial.config.pipeline for trial in found.ranked}
+    used: set[str] = {trial.config.pipeline for trial in found.ranked}
     marks = [("o", colour, name) for name, colour in _PIPELINES.items() if name in used]
     marks += [("x", style.INK, "spills registers")] * any(trial.spills for trial in found.ranked)
     error = "the model's error" if found.predicted else "the spread"

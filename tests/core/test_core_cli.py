@@ -50,6 +50,13 @@ def test_bench_prints_the_ladder_and_writes_its_plot(command, tmp_path):
     assert (tmp_path / "ladder.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_bench_needs_no_jupyter(tmp_path):
+    absent = "import sys; sys.modules.update(IPython=None, ipywidgets=None, nbformat=None)"
+    script = f"{absent}; from gemm_tutorial.cli import main; main()"
+    subprocess.run([sys.executable, "-c", script, "bench", "xor_swizzle"], cwd=tmp_path, check=True)
+    assert (tmp_path / "ladder.png").exists()
+
+
 @pytest.mark.parametrize(
     ("line", "says"),
     [

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import product
 
 import numpy as np
 import pytest
@@ -49,7 +50,7 @@ def compiled_slots(body):
         elif kind := re.match("ds_read|s_barrier|s_add_u32|s_xor_b32|v_xor_b32", text):
             found[kind[0]].append(slot)
         else:
-            assert text.startswith(("v_mfma", "s_"))
+            assert text.startswith(("v_mfma", "s_", ".L")), text
     found["loads"] = sorted(found.pop(key) for key in list(found) if key.startswith("s["))
     return {**found, "v_xor_b32": sorted(set(found["v_xor_b32"])), "mfmas": slot + 1}
 
@@ -146,10 +147,11 @@ def test_a_named_device_that_lacks_the_instructions_is_refused():
 def test_the_shipped_loop_fills_the_matrix_core_and_beats_the_compilers_order():
     ours = gt.course_kernel("scheduled_192x256x64", "sim:mi355x")
     config = gt.GemmConfig((192, 256, 64), (2, 4), lds_buffers=2, direct_to_lds=True)
-    compilers = gt.course_kernel(config, "sim:mi355x")
+    plain = gt.compile(KERNELS / "scheduled" / "compiler_order.hip", device="sim:mi355x")
+    rivals = gt.course_kernel(config, "sim:mi355x"), plain.as_gemm(ours.tile, 256)
     assert ours.time(*MANY_ROUNDS).why.loop_matrix_busy >= 0.9
-    for shape in (MANY_ROUNDS, sch.WORKED_CASE):
-        assert ours.time(*shape).why.loop_cycles < 0.94 * compilers.time(*shape).why.loop_cycles
+    for shape, rival in product((MANY_ROUNDS, sch.WORKED_CASE), rivals):
+        assert ours.time(*shape).why.loop_cycles < 0.94 * rival.time(*shape).why.loop_cycles
 
 
 def test_192_by_256_beats_256_by_256_on_the_worked_case():

@@ -62,10 +62,11 @@ def test_the_picture_has_a_box_for_each_instruction_and_a_bar_for_each_stall(pro
 
 
 def test_the_search_finds_a_faster_schedule_that_is_safe_and_right():
-    found = sch.search(BURSTS, SHAPE, tries=2)
+    # A larger tile: 128×128 waits for its loads in any order.
+    found = sch.search(sch.in_bursts((192, 256, 64)), SHAPE, tries=2)
     assert len(found.tried) == 2
     assert found.best.loop_cycles < 0.95 * found.start.loop_cycles
-    assert gt.check(sch.build(found.schedule), [(128, 128, 320)])
+    assert gt.check(sch.build(found.schedule), [(192, 256, 320)])
     assert "kept" in repr(found)
 
 

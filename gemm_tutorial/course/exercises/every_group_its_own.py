@@ -25,7 +25,9 @@ EXERCISE = GroupedExercise(
         "matrices have gaps between their rows.",
     ),
     mistakes=(
-        Mistake("keeps the launch's tile number", {" - g.first_tile": ""}, says="its own tile numbers"),
+        Mistake(
+            "keeps the launch's tile number", {" - g.first_tile": ""}, says="its own tile numbers"
+        ),
         Mistake("takes the rows of A to be packed", {"g.lda": "g.k"}, says="its own strides"),
         Mistake("gives B the stride of A", {"g.ldb": "g.lda"}, says="its own strides"),
         Mistake(

@@ -20,9 +20,11 @@ EXERCISE = GroupedExercise(
         ),
     ),
     hints=(
-        "The two loops share the tile among the lanes in different ways. Which way is forced on you?",
-        "A lane holds `sums[i]` for the place (`Mfma::row(i)`, `Mfma::col(i)`). Fetch the Ds from there.",
-        "Keep the first loop's `for`, `row` and `col`, and the second loop's body, with `c = sums[i]`.",
+        "The two loops share the tile among the lanes differently. Which way is forced on you?",
+        "A lane holds `sums[i]` for the place (`Mfma::row(i)`, `Mfma::col(i)`). "
+        "Fetch the Ds from there.",
+        "Keep the first loop's `for`, `row` and `col`, and the second loop's body, "
+        "with `c = sums[i]`.",
     ),
     mistakes=(
         Mistake(

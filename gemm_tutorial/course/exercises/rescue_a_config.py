@@ -14,7 +14,9 @@ SHAPES = (100, 168, 200), (35, 56, 72), (1, 8, 16)
 def judge(answer: dict[str, Any]) -> Iterator[Finding]:
     configs = load_configs(answer, DEVICE, "fp16", "rcr")
     if not configs:
-        yield Finding(False, f"There is no instance. {configs.why(**next(configs.rejected()).traits)}")
+        yield Finding(
+            False, f"There is no instance. {configs.why(**next(configs.rejected()).traits)}"
+        )
         return
     config, *others = configs
     if others:

@@ -28,7 +28,7 @@ EXERCISE = GemmExercise(
         ),
     ),
     hints=(
-        "An `Eight` from B is eight columns at one k. In LDS, those belong in eight different rows.",
+        "An `Eight` from B is eight columns at one k. In LDS, they belong in eight different rows.",
         "Load two `Eight`s, at k and k + 1. Element i of each makes a `Two` that lies along k. "
         "The tile has exactly one such patch for each thread.",
         "Take `k = threadIdx.x / 8 * 2` and `col = threadIdx.x % 8 * 8`. Then, for each i, "

@@ -24,7 +24,7 @@ EXERCISE = KernelExercise(
     lesson=14,
     title="Take a ticket",
     trials=trials,
-    advice="One thread draws a ticket, and all the workgroup must read it before the next is drawn.",
+    advice="One thread draws a ticket, and the others must read it before the next is drawn.",
     budgets=(
         Budget(
             f"Tickets drawn for {JOBS} jobs",

@@ -30,7 +30,7 @@ EXERCISE = GroupedExercise(
     ),
     hints=(
         "Ask of each variable whether it belongs to one tile or to the whole launch.",
-        "One wave can start on the next tile while another is still in the epilogue. Both use `lds`.",
+        "One wave can start the next tile while another is still in the epilogue. Both use `lds`.",
         "Declare `wave` inside the loop and `cursor` outside it, and end with `lds_barrier()`.",
     ),
     mistakes=(

@@ -105,7 +105,7 @@ def describe(data: Mapping[str, Any] | None = None, /, **entries: Any) -> Schedu
 
 
 def _lists(stream: str, value: Any) -> list[tuple[Any, ...]]:
-    lists = [value]
+    lists: Any = [value]
     if isinstance(value, Mapping):
         lists = value["per_simd"] if set(value) == {"per_simd"} else None
         if not isinstance(lists, list | tuple) or len(lists) not in (1, 2, 4):

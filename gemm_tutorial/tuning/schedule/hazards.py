@@ -40,7 +40,9 @@ class Timeline:
         self.length = len(iteration)
         self.steps: list[Step] = iteration * 2
         self._positions = {(step.stream, step.number): i for i, step in enumerate(iteration)}
-        self.barriers_passed = list(accumulate(step.stream == "barrier" for step in self.steps))
+        self.barriers_passed: list[int] = list(
+            accumulate(step.stream == "barrier" for step in self.steps)
+        )
         self._issued = {
             wait: list(accumulate(wait_for(step.stream) == wait for step in self.steps))
             for wait in WAITS
@@ -66,10 +68,6 @@ class Timeline:
             if self.steps[wait].allowed <= self.issued_between(position, wait):
                 return wait
         return None
-
-    def barrier_before(self, position: int) -> int | None:
-        earlier = range(position - 1, -1, -1)
-        return next((i for i in earlier if self.steps[i].stream == "barrier"), None)
 
     def barrier(self, count: int) -> int:
         """Where this path passes its barrier number `count`, counting from one."""

@@ -108,7 +108,7 @@ class Loop:
 
     def counts(self) -> dict[str, int]:
         """How many instructions each stream must have. Waits and barriers are up to you."""
-        counts = {}
+        counts: dict[str, int] = {}
         for x in OPERANDS:
             reads = self.fragments(x) * self.reads_per_fragment(x)
             counts |= {f"read_{x}_second": reads, f"read_{x}_next": reads}
