@@ -17,6 +17,7 @@ MAX_VARIABLE_BYTES = 1 << 30
 
 _LABEL = re.compile(r'("[^"]+"|[\w.$]+):(?:\s|$)')
 _LOCATION = re.compile(r"(?:; |@\[ )(.+?):(\d+)(?::\d+)?(?= @\[| \]|$)")
+_HIP_DETAIL = re.compile(r"hip[\\/]+detail[\\/]")  # as good as built in, so messages leave it out
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
 _INTEGER_BYTES = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
 
@@ -128,7 +129,10 @@ class _Reader:
     def locate(self, comment: str) -> None:
         """Clang's comment lists the inlined calls, innermost first: "; a.h:4:5 @[ b.hip:9:7 ]"."""
         if comment not in self.locations:
-            chain = [(_base_name(file), int(n)) for file, n in _LOCATION.findall(comment)]
+            calls = _LOCATION.findall(comment)
+            chain = [
+                (_base_name(file), int(n)) for file, n in calls if not _HIP_DETAIL.search(file)
+            ]
             own = [n for file, n in chain if file == self.main_file and n]
             foreign = [f"{file}:{n}" for file, n in chain if file != self.main_file and n]
             self.locations[comment] = (own[0] if own else None, foreign[0] if foreign else "")

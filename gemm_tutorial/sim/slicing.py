@@ -4,8 +4,14 @@ Timing needs only those. Leaving out the arithmetic on the data makes a trace se
 quicker, and means that the data need not exist.
 """
 
+import re
+
 from .instruction import EXEC_BITS, SCALAR_BITS, Instruction, register_bits
 from .program import Program
+
+_FIRST_SLOT_BIT = 1024  # past every register's
+_READS_OTHER_LANES = re.compile("lane|_dpp|permute|swizzle")
+_FIXED_ADDRESS = re.compile(r"scratch_\w+ (off, \S+|\S+ off,) off\b|buffer_.* off, \S+, 0\b")
 
 
 def steering_instructions(program: Program, addresses: bool) -> frozenset[int]:
@@ -17,12 +23,36 @@ def steering_instructions(program: Program, addresses: bool) -> frozenset[int]:
     return steering
 
 
-def _space(instruction: Instruction) -> str:
+def _scratch_descriptors(program: Program) -> tuple[str, ...]:
+    """gfx90a reaches scratch through a buffer, which arrives in s[0:3] and may be moved."""
+    if not program.resources.scratch_bytes:
+        return ()
+    texts = "\n".join(instruction.text for instruction in program.instructions)
+    moves = re.findall(r"s_mov_b64 s\[(\d+):\d+\], s\[0:1\]", texts)
+    return tuple(f"s[{first}:{first + 3}]" for first in (0, *map(int, moves)))
+
+
+def _space(instruction: Instruction, descriptors: tuple[str, ...]) -> str:
     """Where a memory instruction keeps values that the kernel may read back, if anywhere."""
-    if instruction.unit == "lds" and "permute" not in instruction.opcode:
+    if instruction.loads_to_lds or (
+        instruction.unit == "lds" and "permute" not in instruction.opcode
+    ):
         return "lds"
-    names_scratch = instruction.opcode.startswith("buffer") and "s[0:3]" in instruction.text
+    names_scratch = instruction.opcode.startswith("buffer") and any(
+        descriptor in instruction.text for descriptor in descriptors
+    )
     return "scratch" if instruction.opcode.startswith("scratch") or names_scratch else ""
+
+
+def _slot_bits(instruction: Instruction) -> int:
+    """The dwords of scratch that it reaches, if their address is a constant, as a spill's is.
+
+    They are followed like registers. Otherwise one spilled address would make all the data matter.
+    """
+    offset, width = instruction.number("offset"), instruction.width
+    if offset < 0 or (offset | width) % 4 or not _FIXED_ADDRESS.match(instruction.text):
+        return 0
+    return (1 << width // 4) - 1 << _FIRST_SLOT_BIT + offset // 4
 
 
 def _address_bits(instruction: Instruction) -> int:
@@ -48,7 +78,8 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
     blocks = sorted(program.blocks.values(), key=lambda block: -block.rank)
     wanted_at = dict.fromkeys(program.blocks, 0)  # the registers that matter there
     needed: set[int] = set()
-    read_back: set[str] = set()
+    read_back: set[tuple[str, bool]] = set()  # whose stores matter: a space, and if to fixed slots
+    descriptors = _scratch_descriptors(program)
     changed = True
     while changed:
         changed = False
@@ -56,26 +87,34 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
             wanted = 0
             for successor in block.successors:
                 wanted |= wanted_at[successor]
-            # Where EXEC is about to widen, a write reaches only some lanes: earlier ones live on.
-            partial = block.end in program.blocks and _widens_soon(program, block.end)
+            # What is wanted in lanes that are off for now. No write reaches those, so it lives on.
+            widens = block.end in program.blocks and _widens_soon(program, block.end)
+            beyond = wanted if widens else 0
             for instruction in reversed(block.instructions):
                 unit, writes = instruction.unit, instruction.writes
                 memory = unit in ("lds", "vmem")
-                space = "lds" if instruction.loads_to_lds else _space(instruction) if memory else ""
+                space = _space(instruction, descriptors) if memory else ""
+                slots = _slot_bits(instruction) if space == "scratch" else 0
+                stores = memory and bool(instruction.stored_bytes)
+                writes |= slots if stores else 0
                 matters = unit != "mfma" and bool(writes & wanted)
-                if space and matters and space not in read_back:
-                    read_back.add(space)
+                # An access with a computed address may meet any other in its space.
+                met = {(space, False), (space, not slots)}
+                if space and matters and not met <= read_back:
+                    read_back |= met
                     changed = True
-                matters |= space in read_back and bool(instruction.stored_bytes)
+                matters |= stores and (space, bool(slots)) in read_back
                 matters |= unit == "branch"
                 if unit == "branch":
-                    partial = False  # a region that holds a branch has one that skips it, too
+                    beyond = 0  # a region that holds a branch has one that skips it, too
                 elif writes & EXEC_BITS and "and_saveexec" not in instruction.opcode:
-                    partial = True
-                wanted &= ~(writes & SCALAR_BITS if partial else writes)
+                    beyond |= wanted
+                wanted &= ~writes | beyond & ~SCALAR_BITS
                 if matters:
                     needed.add(instruction.index)
-                    wanted |= instruction.reads
+                    wanted |= instruction.reads | (0 if stores else slots)
+                    if _READS_OTHER_LANES.search(instruction.mnemonic):
+                        beyond |= instruction.reads
                 elif memory and addresses:
                     wanted |= _address_bits(instruction)
             if wanted | wanted_at[block.start] != wanted_at[block.start]:

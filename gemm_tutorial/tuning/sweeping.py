@@ -98,8 +98,10 @@ def _own_executor(instances: int) -> Iterator[Executor]:
         with ThreadPoolExecutor(1) as thread:
             yield thread
         return
+    # loky would take a worker's cache of its last few parsed kernels for a leak, and warn.
+    environment = {"OPENBLAS_NUM_THREADS": "1", "LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
     # The timeout ends workers whose parent was killed.
-    pool = loky.ProcessPoolExecutor(workers, timeout=30, env={"OPENBLAS_NUM_THREADS": "1"})
+    pool = loky.ProcessPoolExecutor(workers, timeout=30, env=environment)
     try:
         yield pool
     finally:

@@ -50,7 +50,7 @@ def compiled_slots(body):
         elif kind := re.match("ds_read|s_barrier|s_add_u32|s_xor_b32|v_xor_b32", text):
             found[kind[0]].append(slot)
         else:
-            assert text.startswith(("v_mfma", "s_", ".L")), text
+            assert text.startswith(("v_mfma", "s_", ".L", ".loc")), text
     found["loads"] = sorted(found.pop(key) for key in list(found) if key.startswith("s["))
     return {**found, "v_xor_b32": sorted(set(found["v_xor_b32"])), "mfmas": slot + 1}
 

@@ -60,3 +60,19 @@ def test_a_trace_follows_the_full_run(monkeypatch, device, watching):
         i.opcode for i in program.instructions if i.index in steering_instructions(program, True)
     }
     assert "global_store_dword" in skipped
+
+
+@pytest.mark.parametrize("device", ["sim:mi300x", "sim:mi250x"])
+def test_spilled_addresses_are_followed_without_following_every_spill(monkeypatch, device):
+    tiled = gt.course_kernel("lds_tiled", device)
+    tight = tiled.with_source(tiled.source.replace("bounds__(Threads", "bounds__(Threads, 8"))
+    assert tight.kernel.binary.resources.spills
+    launch = tight.prepare([tight.problem((70, 64, 40)).sample(np.random.default_rng(0))])
+    program, traced, full = program_of(tight.kernel.binary), Recorder(True), Recorder(True)
+    trace(program, launch, range(2), traced)
+    monkeypatch.setattr(Profile, "memory", lambda _, *args: full.memory(*args))
+    tight.kernel.run(launch)
+    assert traced.addresses == full.addresses
+    steering = steering_instructions(program, True)
+    spills = [i for i in program.instructions if i.opcode.startswith(("scratch_st", "buffer_st"))]
+    assert 0 < sum(i.index in steering for i in spills) < len(spills)
