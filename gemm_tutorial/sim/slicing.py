@@ -113,7 +113,7 @@ def _slice(program: Program, addresses: bool) -> frozenset[int]:
                 if matters:
                     needed.add(instruction.index)
                     wanted |= instruction.reads | (0 if stores else slots)
-                    if _READS_OTHER_LANES.search(instruction.mnemonic):
+                    if beyond and _READS_OTHER_LANES.search(instruction.mnemonic):
                         beyond |= instruction.reads
                 elif memory and addresses:
                     wanted |= _address_bits(instruction)

@@ -15,7 +15,7 @@ from ..sim.chips import LANES, REGISTERS_PER_LANE, SIMDS_PER_CU, Chip
 from .tiling import Coverage
 from .trial import Trial
 
-BATCH, BATCHES = 8, 3
+BATCH, BATCHES = 8, 5
 BUDGET = BATCH * BATCHES
 
 # Round figures, in cycles.

@@ -76,3 +76,11 @@ def test_spilled_addresses_are_followed_without_following_every_spill(monkeypatc
     steering = steering_instructions(program, True)
     spills = [i for i in program.instructions if i.opcode.startswith(("scratch_st", "buffer_st"))]
     assert 0 < sum(i.index in steering for i in spills) < len(spills)
+
+
+def test_a_persistent_kernels_walk_does_not_drag_its_data_into_the_trace():
+    program = program_of(gt.grouped_kernel(d_count=2).kernel.binary)
+    steering = steering_instructions(program, True)
+    opcodes = {i.opcode for i in program.instructions if i.index in steering}
+    assert "ds_bpermute_b32" in opcodes
+    assert not [opcode for opcode in opcodes if opcode.startswith(("ds_read", "ds_write"))]
