@@ -29,7 +29,7 @@ print(time.perf_counter() - start)
 """
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+def seconds(work: Callable[[], object], repeats: int = 9) -> float:
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -76,7 +76,7 @@ def main() -> None:
     ]
     for shape in ((2048, 5120, 1024), (1024, 1024, 10240)):
         launch = launcher("mfma_32x32x8", *shape)
-        taken = seconds(launch)
+        taken = seconds(launch, repeats=3)
         tracemalloc.start()
         launch()
         peak = tracemalloc.get_traced_memory()[1] / 2**20

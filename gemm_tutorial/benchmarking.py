@@ -1,9 +1,10 @@
 """Check, and only then time."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import catalog, check_shapes
+from . import catalog, check_shapes, devices
 from .checking import judge, usual_cases
 from .errors import ArgumentError, Error
 from .gemm_kernel import GemmKernel
@@ -62,7 +63,15 @@ def ladder(
     if last is not None and last not in catalog.LADDER:
         raise ArgumentError(f"{last!r} is not on the ladder: {', '.join(catalog.LADDER)}.")
     names = catalog.LADDER[: catalog.LADDER.index(last) + 1] if last else catalog.LADDER
-    return [benchmark(name, m, n, k, device) for name in names]
+    shapes, chosen = [require_shape((m, n, k), least=1)], devices.device(device)
+    # The later rungs compile, longest first, while the earlier ones are checked and timed.
+    with ThreadPoolExecutor(1) as compiler:
+        for name in reversed(names[1:]):
+            compiler.submit(choose, name, shapes, chosen, {})
+        try:
+            return [benchmark(name, m, n, k, device) for name in names]
+        finally:
+            compiler.shutdown(cancel_futures=True)
 
 
 def _measure(kernel: GemmKernel, shapes: Sequence[Shape]) -> Result:

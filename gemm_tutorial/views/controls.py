@@ -4,6 +4,7 @@ The picture is an ordinary output beside the widgets, not a part of them. So it 
 the notebook is reopened with no kernel, read on a code host or exported.
 """
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -27,10 +28,17 @@ def explore(draw: Callable[..., object], button: str | None = None, **controls: 
         return draw(**{name: widget.value for name, widget in widgets.items()})
 
     def redraw(_: object) -> None:
+        # Drawing makes so many objects that it would often set off a full collection, which takes
+        # half a second beside Numba's. Left until afterwards, they all go in one quick one.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             output.update(drawn())
         except Error as error:  # raised in a callback, it would reach only Jupyter's log
             output.update(Pretty(f"{type(error).__name__}: {error}"))
+        finally:
+            if collecting:
+                gc.enable()
 
     if button:
         row.append(ipywidgets.Button(description=button, button_style="primary"))

@@ -80,7 +80,7 @@ def test_spilled_addresses_are_followed_without_following_every_spill(monkeypatc
 
 def test_a_persistent_kernels_walk_does_not_drag_its_data_into_the_trace():
     program = program_of(gt.grouped_kernel(d_count=2).kernel.binary)
-    steering = steering_instructions(program, True)
+    steering = steering_instructions(program, addresses=False)
     opcodes = {i.opcode for i in program.instructions if i.index in steering}
     assert "ds_bpermute_b32" in opcodes
     assert not [opcode for opcode in opcodes if opcode.startswith(("ds_read", "ds_write"))]
