@@ -23,7 +23,7 @@ from tqdm import tqdm
 
 from ..errors import ArgumentError, Error
 from .exercise import find
-from .notebook import answers, read_cells
+from .notebook import START_PAGE, answers, read_cells
 
 _OUT_OF_MEMORY = 77  # a worker's exit code
 _LONGEST_MESSAGE = 1000
@@ -54,6 +54,8 @@ def grade_notebooks(
     for path in _notebooks(paths):
         try:
             cells = answers(read_cells(path))
+            if not cells and path.name.lower() != START_PAGE:  # or its owner would go unmentioned
+                raise ArgumentError(f"{path.name} has no cell that begins with %%exercise.")
         except Error as error:
             rows.append(Row(str(path.parent), path.name, None, "", "error", str(error)))
             continue

@@ -140,7 +140,7 @@ class DataExercise(Exercise):
         try:
             value = ast.literal_eval(ast.parse(f"(\n{answer}\n)", mode="eval"))
         except SyntaxError as error:
-            raise ArgumentError(f"Line {error.lineno}: {error.msg}.") from None
+            raise ArgumentError(f"Line {error.lineno or 1}: {error.msg}.") from None
         except (ValueError, TypeError, MemoryError, RecursionError):
             raise ArgumentError(
                 "The answer must be plain data: numbers, quoted strings, True, False, None, lists, "

@@ -15,7 +15,7 @@ from ..paths import NOTEBOOKS
 START_PAGE = "start.ipynb"
 
 # Like IPython, this allows blank lines and indentation before the magic.
-_EXERCISE = re.compile(r"\s*%%exercise[ \t]+(\S+)[^\n]*\n?(.*)", re.DOTALL)
+_EXERCISE = re.compile(r"\s*%%exercise[^\S\n]+(\S+)[^\n]*\n?(.*)", re.DOTALL | re.IGNORECASE)
 
 
 class Cell(pydantic.BaseModel):
@@ -53,7 +53,7 @@ def read_cells(path: Path) -> list[Cell]:
 def exercise_in(source: str) -> tuple[str, str] | None:
     """The name and the answer, if this is the source of an exercise cell."""
     match = _EXERCISE.fullmatch(source)
-    return (match[1], match[2]) if match else None
+    return (match[1].lower(), match[2]) if match else None
 
 
 def answers(cells: list[Cell]) -> list[tuple[str, str]]:

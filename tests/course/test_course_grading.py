@@ -45,6 +45,10 @@ def room(tmp_path_factory):
     save(folder / "prose" / "00.ipynb", new_markdown_cell(answer(TASK.solution).source), answer(""))
     save(folder / "misspelt" / "=1+1.ipynb", answer(TASK.solution, "=scale_and_ad"))
     save(folder / "borrowed" / "00.ipynb", answer('#include "../solutions/scale_and_add.hip"'))
+    save(folder / "right" / "start.ipynb", python)
+    save(folder / "emptied" / "00.ipynb", python)
+    shouted = new_code_cell(f"%%Exercise\N{NO-BREAK SPACE}{TASK.name.upper()}\n{TASK.solution}")
+    save(folder / "retyped" / "00.ipynb", shouted)
     for name, contents in {
         "cut": b'{"cells": [',
         "other": b"[1]",
@@ -71,6 +75,8 @@ def test_each_learner_gets_the_grade_that_the_answer_earns(room):
         "prose": "not yet",
         "misspelt": "error",
         "borrowed": "not yet",
+        "emptied": "error",
+        "retyped": "passed",
         "cut": "error",
         "other": "error",
         "binary": "error",

@@ -1,6 +1,10 @@
 """The saved notebooks keep to the course's pattern. nbval is what runs them."""
 
 import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -60,3 +64,14 @@ def test_its_links_lead_to_other_lessons(path):
     prose = "\n".join(cell.source for cell in cells(path, "markdown"))
     links = set(re.findall(r"\]\((?!https?:|#)([^)#]+)", prose))
     assert links <= {each.name for each in shipped()}  # nothing else is in a learner's copy
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("number", [3, 4])
+def test_a_lesson_with_widgets_passes_nbval_ten_times_on_busy_cores(number):
+    settings = Path(__file__).parents[1] / "nbval.cfg"
+    options = ["--nbval", "--nbval-current-env", "--nbval-sanitize-with", settings]
+    command = [sys.executable, "-m", "pytest", *options, lessons()[number].path]
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(lambda _: subprocess.run(command, capture_output=True), range(10)))
+    assert [run.stdout.decode() for run in runs if run.returncode] == []
