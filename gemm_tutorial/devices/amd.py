@@ -202,9 +202,6 @@ class Driver:
         query = hip.hipModuleOccupancyMaxActiveBlocksPerMultiprocessor
         return _call(query, kernel[1], threads, shared_bytes)
 
-    def max_clusters(self, kernel: Any, threads: int, shared_bytes: int, size: int) -> int:
-        raise ArgumentError(_HOPPER_ONLY)
-
     def encode(self, tensor_map: TensorMap, address: int) -> bytes:
         raise ArgumentError(_HOPPER_ONLY)
 

@@ -36,9 +36,6 @@ class Module:
     variables: dict[str, Variable] = field(default_factory=dict)
     kernels: dict[str, "Program"] = field(default_factory=dict)
 
-    def read_symbol(self, name: str) -> bytes:
-        return bytes(self.variables[name].data)
-
     def source_line(self, line: int | None) -> str:
         return self.source_lines[line - 1] if line and line <= len(self.source_lines) else ""
 

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     from .launch import Launch
     from .machine import Machine
 
-ALL_LANES = np.uint64(2**64 - 1)
-
 
 def mask_to_lanes(masks: np.ndarray) -> np.ndarray:
     """[wave, 1] 64-bit masks as [wave, lane] booleans."""

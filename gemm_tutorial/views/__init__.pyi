@@ -13,7 +13,7 @@ from .routes import launches
 from .schedules import slots
 from .style import Picture
 from .sweeps import sweep
-from .tables import lds_cycles, lds_cycles_by_line, scorecard, traffic_by_line
+from .tables import lds_cycles, lds_cycles_by_line, scorecard
 from .tiles import explore_tiles, tiles_over_cus, utilisation_and_speed
 from .timing import cycles_by_line, grid_over_cus, roofline, timeline
 
@@ -49,6 +49,5 @@ __all__ = [
     "tiles_of_groups",
     "tiles_over_cus",
     "timeline",
-    "traffic_by_line",
     "utilisation_and_speed",
 ]

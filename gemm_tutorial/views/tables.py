@@ -68,16 +68,6 @@ def lds_cycles_by_line(kernel: Any) -> Markup:
     return table(["Line", "Cycles", "Fewest possible", "Conflicts"], rows)
 
 
-def traffic_by_line(kernel: Any) -> Markup:
-    """Each source line that uses global memory, with the bytes that it wanted and that it moved."""
-    rows = [
-        [_quote(line), counts.global_bytes_used, moved, f"{counts.global_efficiency:.1%}"]
-        for line in launch_report(kernel).lines
-        if (moved := (counts := line.counts).global_bytes_moved)
-    ]
-    return table(["Line", "Bytes wanted", "Bytes moved", "Efficiency"], rows)
-
-
 def _quote(line: Any) -> str:
     return f"{line.line or '?'}: {line.source.partition('//')[0].strip()}"
 

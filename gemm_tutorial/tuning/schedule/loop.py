@@ -100,12 +100,6 @@ class Loop:
         bytes_per_lane = 16 if k == 64 else 4
         return (m if operand == "a" else n) * k * ELEMENT_BYTES // (THREADS * bytes_per_lane)
 
-    @property
-    def bytes_loaded(self) -> int:
-        """By the whole workgroup, in one iteration."""
-        m, n, k = self.tile
-        return (m + n) * k * ELEMENT_BYTES
-
     def counts(self) -> dict[str, int]:
         """How many instructions each stream must have. Waits and barriers are up to you."""
         counts: dict[str, int] = {}
