@@ -114,7 +114,7 @@ class Saboteur:
             session.time(card, code, launch, 60)
             session.free_bytes(card)
             for padding in range(40 if function == "hipModuleUnload" else 1):
-                session.ask(card, "occupancy", (code[0] + bytes(padding), code[1]), 64, 0)
+                session.occupancy(card, (code[0] + bytes(padding), code[1]), 64, 0)
         except Error as error:
             return str(error)
 
