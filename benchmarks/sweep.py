@@ -52,7 +52,8 @@ def seconds(config: gt.GemmConfig, shapes: list[Shape], device: str) -> list[flo
 def compare(configs: Configs, passed: list[gt.GemmConfig], shapes: list[Shape], out: Path) -> None:
     """The best is found by timing again every build that the full sweep has checked."""
     device = gt.device()
-    with loky.ProcessPoolExecutor(None if device.predicted else 1) as pool:
+    roomy = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e9"}
+    with loky.ProcessPoolExecutor(None if device.predicted else 1, env=roomy) as pool:
         rows = list(pool.map(partial(seconds, shapes=shapes, device=device.name), passed))
     times = pandas.DataFrame(rows, map(ck_name, passed), map(shape_text, shapes))
     times.to_csv(out / "times.csv")

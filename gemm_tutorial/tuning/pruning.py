@@ -1,7 +1,7 @@
 """Quick mode: choose by arithmetic the few instances that are worth compiling.
 
 The estimate is crude, and is used only to order instances. The first batch tries the most
-promising instance of each promising tile. Later ones change one trait of the best so far.
+promising instance of each promising tile. Later ones try the neighbours of the best so far.
 """
 
 from collections import Counter
@@ -15,7 +15,7 @@ from ..sim.chips import LANES, REGISTERS_PER_LANE, SIMDS_PER_CU, Chip
 from .tiling import Coverage
 from .trial import Trial
 
-BATCH, BATCHES = 8, 5
+BATCH, BATCHES = 8, 4
 BUDGET = BATCH * BATCHES
 
 # Round figures, in cycles.
@@ -74,7 +74,7 @@ def batches(
             kinds = [_difference(config, best) for config in untried]
             # Those nearest to the best go first, and the ways to differ from it take turns.
             numbered = zip(kinds, _turns(kinds), strict=True)
-            turns = [(False, turn) if len(kind) == 1 else (True, 0) for kind, turn in numbered]
+            turns = [(False, turn) if _is_near(kind) else (True, 0) for kind, turn in numbered]
         else:
             turns = [(False, turn) for turn in _turns([config.tile for config in untried])]
         chosen = sorted(range(len(untried)), key=turns.__getitem__)[:BATCH]
@@ -86,6 +86,11 @@ def _difference(config: GemmConfig, best: GemmConfig) -> tuple[str, ...]:
     ours, theirs = vars(config), vars(best)
     merged = {"scheduler": "pipeline", "lds_buffers": "pipeline"}
     return tuple(sorted({merged.get(key, key) for key in ours if ours[key] != theirs[key]}))
+
+
+def _is_near(difference: tuple[str, ...]) -> bool:
+    """A pipeline and a split into waves can be good together though neither helps alone."""
+    return len(difference) == 1 or difference == ("pipeline", "waves")
 
 
 def _turns(kinds: Sequence[object]) -> Iterator[int]:

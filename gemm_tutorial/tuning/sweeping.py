@@ -104,6 +104,7 @@ def _own_executor(instances: int) -> Iterator[Executor]:
     pool = loky.ProcessPoolExecutor(workers, timeout=30, env=environment)
     try:
         yield pool
+        pool.shutdown()  # killed workers would leave semaphores behind, and Python would warn
     finally:
         pool.shutdown(kill_workers=True)  # an interrupt does not wait for their trials
 
