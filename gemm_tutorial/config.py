@@ -6,7 +6,7 @@ from typing import Literal, get_args, get_origin
 from .errors import ArgumentError
 from .sim.chips import LANES, MAX_THREADS_PER_WORKGROUP
 
-_CPP_TYPES = {"fp16": "half", "bf16": "bfloat16", "fp8": "fp8", "bf8": "bf8", "int8": "int8"}
+CPP_TYPES = {"fp16": "half", "bf16": "bfloat16", "fp8": "fp8", "bf8": "bf8", "int8": "int8"}
 _OPERATIONS = {"multiply": " * ", "add": " + "}
 
 # By bytes per input. An instruction that a chip lacks is built from several narrower ones.
@@ -162,7 +162,7 @@ class GemmConfig:
         ]
         return (
             f"struct {name} {{\n"
-            f"    using Input = {_CPP_TYPES[self.dtype]};\n"
+            f"    using Input = {CPP_TYPES[self.dtype]};\n"
             f"    using Op = {operation};\n"
             + "".join(f"    static constexpr {constant};\n" for constant in constants)
             + "};\n"

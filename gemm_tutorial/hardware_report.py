@@ -1,7 +1,6 @@
 """Every course kernel on a real GPU, measured beside the simulator's prediction, in one file."""
 
 import json
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import metadata
@@ -13,6 +12,7 @@ from .benchmarking import benchmark, benchmark_grouped
 from .devices.base import Device
 from .devices.gpu.device import Gpu
 from .errors import ArgumentError, DeviceError, Error
+from .paths import replacing
 from .problem import USUAL_SHAPE, Shape, shape_text
 from .results import Result
 
@@ -106,6 +106,5 @@ def _figure(outcome: dict[str, Any]) -> str:
 
 
 def _save(report: dict[str, Any], path: Path) -> None:
-    partial_file = path.with_name(f".{path.name}.partial")
-    partial_file.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")
-    os.replace(partial_file, path)
+    with replacing(path) as file:
+        file.write_text(json.dumps(report, indent=1) + "\n", encoding="utf-8")

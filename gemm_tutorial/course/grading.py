@@ -22,6 +22,7 @@ from pebble import ProcessExpired, ProcessPool
 from tqdm import tqdm
 
 from ..errors import ArgumentError, Error
+from ..paths import replacing
 from .exercise import find
 from .notebook import START_PAGE, answers, read_cells
 
@@ -79,12 +80,13 @@ def grade_notebooks(
 
 def write_csv(rows: Iterable[Row], path: Path) -> None:
     """With a byte order mark, by which Excel knows UTF-8. The file appears whole or not at all."""
-    partial = path.with_name(f"{path.name}.partial")
-    with partial.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with (
+        replacing(path) as partial,
+        partial.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(field.name for field in fields(Row))
         writer.writerows(map(_as_text, astuple(row)) for row in rows)
-    partial.replace(path)
 
 
 def _as_text(value: object) -> object:

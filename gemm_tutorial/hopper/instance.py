@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..config import operation_cpp
+from ..config import CPP_TYPES, operation_cpp
 from ..devices.base import Source
 from ..instances import Operands
 from ..paths import INCLUDE
@@ -20,7 +20,7 @@ ROW_ALIGNMENT = 8  # elements: the copy engine needs rows that start on 16-byte 
 TILES = tuple(product((128, 64), range(256, 48, -16)))
 
 _FILE = INCLUDE / "port" / "hopper" / "gemm.hip"
-_CPP_TYPES = {"fp16": "half", "bf16": "bfloat16"}
+_DTYPES = ("fp16", "bf16")
 
 # With their values, where those are few. The ring has more LDS buffers than can be asked for.
 _GROUPED_OPTIONS = {"d_count": (), "op": (), "persistent": (False, True), "lds_buffers": (1, 2)}
@@ -48,7 +48,7 @@ class Instance:
         in_a, in_b = (str(flag).lower() for flag in self.k_contiguous)
         traits = (
             "struct Instance {\n"
-            f"    using Input = {_CPP_TYPES[self.dtype]};\n"
+            f"    using Input = {CPP_TYPES[self.dtype]};\n"
             "    using Op = Operation;\n"
             f"    static constexpr int BM = {self.tile[0]}, BN = {self.tile[1]};\n"
             f"    static constexpr int Cluster = {self.cluster};\n"
@@ -82,7 +82,7 @@ def accepts(target: str, problems: Sequence[Operands], options: Mapping[str, Any
         )
 
     return target == "sm_90a" and all(
-        p.dtype in _CPP_TYPES and (aligned(p) or not p.m * p.n) for p in problems
+        p.dtype in _DTYPES and (aligned(p) or not p.m * p.n) for p in problems
     )
 
 

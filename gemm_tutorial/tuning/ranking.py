@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..config import GemmConfig
 from ..dtypes import accumulator_of, output_of
 from ..errors import ArgumentError
+from ..paths import replacing
 from ..problem import Shape, shape_text
 from .rules import ck_shape
 from .trial import Trial
@@ -89,10 +90,9 @@ class Sweep:
 
     def to_csv(self, path: str | Path) -> None:
         table = self.to_dataframe()[list(CSV_COLUMNS)]
-        partial = Path(f"{path}.partial")  # so that a kill never leaves half a table at `path`
         try:
-            table.to_csv(partial, index=False)
-            partial.replace(path)
+            with replacing(Path(path)) as partial:
+                table.to_csv(partial, index=False)
         except OSError as error:
             raise ArgumentError(f"Cannot write {path}: {error.strerror or error}.") from None
 

@@ -2,6 +2,7 @@
 
 from ... import devices
 from ...catalog import Unavailable
+from ...config import CPP_TYPES
 from ...devices.base import Device
 from ...errors import ArgumentError
 from ...gemm_kernel import GemmKernel
@@ -11,8 +12,6 @@ from .description import Schedule
 from .generator import generate, kernel_name
 from .loop import THREADS
 from .validator import require_form, validate
-
-_CPP_TYPES = {"fp16": "half", "bf16": "bfloat16"}
 
 
 def build(
@@ -28,7 +27,7 @@ def build(
     The default device is the usual one if it has the loop's instructions, or else a simulated one.
     """
     validate(schedule, tile, layout)
-    if dtype not in tuple(_CPP_TYPES):
+    if dtype not in ("fp16", "bf16"):
         raise ArgumentError(f"Scheduled loops take fp16 or bf16, not {dtype!r}.")
     label = name or "scheduled_{}x{}x{}".format(*schedule.loop.tile)
     usual = devices.device(device)
@@ -50,7 +49,7 @@ def _compile(schedule: Schedule, dtype: str, device: Device, name: str) -> GemmK
     if device.target not in loop.targets:
         needs = " or ".join(loop.targets)
         raise Unavailable(f"{loop} needs {needs}, which {loop.simulator} has.", loop.simulator)
-    kernel = compile(generate(schedule), f"{kernel_name(schedule)}<{_CPP_TYPES[dtype]}>", device)
+    kernel = compile(generate(schedule), f"{kernel_name(schedule)}<{CPP_TYPES[dtype]}>", device)
     return kernel.as_gemm(
         loop.tile, THREADS, dtype, layout=loop.layout, multiples=(1, 1, 1), name=name
     )
